@@ -1,0 +1,1 @@
+//! Salesforce OAuth flows, token caching and refresh-token storage.

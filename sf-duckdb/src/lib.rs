@@ -1,0 +1,1 @@
+//! The DuckDB extension that attaches a Salesforce org.

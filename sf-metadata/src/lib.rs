@@ -1,0 +1,1 @@
+//! Salesforce describes, their cache and their Arrow types.

@@ -1,0 +1,1 @@
+//! Plans Salesforce reads and runs them as streams of Arrow record batches.

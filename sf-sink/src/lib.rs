@@ -1,0 +1,1 @@
+//! Writes Arrow record batches to Salesforce and accounts for every row.

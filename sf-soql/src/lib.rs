@@ -1,0 +1,1 @@
+//! SOQL syntax and the planner that decides what Salesforce may evaluate.

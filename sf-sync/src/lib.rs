@@ -1,0 +1,1 @@
+//! Incremental replication of Salesforce objects.

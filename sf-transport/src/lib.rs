@@ -1,0 +1,1 @@
+//! The Salesforce APIs as typed calls, with retries and a quota governor.

@@ -1,0 +1,1 @@
+//! Read, sync and write Salesforce data as Arrow record batches.

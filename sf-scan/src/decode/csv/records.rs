@@ -1,0 +1,69 @@
+//! Finds the cells of CSV records.
+
+use super::super::cell::Cell;
+use super::super::search::find;
+use super::super::{DecodeError, DecodeErrorKind};
+
+/// Salesforce selects under a thousand fields, and some more through parents.
+const MAX_COLUMNS: usize = 1 << 16;
+
+/// Appends the cells of the record at `at` and returns where the next one starts. If the input
+/// ends first, that is `None`, and the cells so far stay appended.
+#[inline(always)]
+pub(super) fn record(
+    input: &[u8],
+    mut at: usize,
+    max_cells: usize,
+    cells: &mut Vec<Cell>,
+) -> Result<Option<usize>, DecodeError> {
+    for _ in 0..max_cells {
+        let found = if input.get(at) == Some(&b'"') { quoted(input, at) } else { bare(input, at) };
+        let Some((cell, end)) = found else { return Ok(None) };
+        cells.push(cell);
+        match input[end..] {
+            [b',', ..] => at = end + 1,
+            [b'\n', ..] => return Ok(Some(end + 1)),
+            [b'\r', b'\n', ..] => return Ok(Some(end + 2)),
+            [] | [b'\r'] => return Ok(None),
+            _ => return Err(malformed("text follows a cell's closing quote")),
+        }
+    }
+    Err(malformed(format!("the record has more than {max_cells} cells")))
+}
+
+#[inline(always)]
+fn quoted(input: &[u8], open: usize) -> Option<(Cell, usize)> {
+    let mut close = find(input, open + 1, b'"', b'"')?;
+    let mut escaped = false;
+    while input.get(close + 1) == Some(&b'"') {
+        escaped = true;
+        close = find(input, close + 2, b'"', b'"')?;
+    }
+    Some((Cell::new(open + 1..close, escaped), close + 1))
+}
+
+#[inline(always)]
+fn bare(input: &[u8], start: usize) -> Option<(Cell, usize)> {
+    let end = find(input, start, b',', b'\n')?;
+    let before_crlf = input[start..=end].ends_with(b"\r\n");
+    Some((Cell::new(start..end - usize::from(before_crlf), false), end))
+}
+
+/// The names in the first record and where it ends, once it is whole.
+pub(super) fn header(input: &[u8]) -> Result<Option<(Vec<String>, usize)>, DecodeError> {
+    let mut cells = Vec::new();
+    let Some(end) = record(input, 0, MAX_COLUMNS, &mut cells)? else { return Ok(None) };
+    let name = |cell: &Cell| match str::from_utf8(cell.bytes(input)) {
+        Ok(name) if !name.is_empty() && name.chars().all(is_name_character) => Ok(name.to_owned()),
+        _ => Err(malformed("the body does not start with a CSV header of field names")),
+    };
+    Ok(Some((cells.iter().map(name).collect::<Result<_, _>>()?, end)))
+}
+
+fn is_name_character(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '_' | '.')
+}
+
+pub(super) fn malformed(problem: impl Into<String>) -> DecodeError {
+    DecodeError::new(DecodeErrorKind::Malformed, problem)
+}

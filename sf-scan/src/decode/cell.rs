@@ -5,12 +5,12 @@ use std::ops::Range;
 /// How many cells are noted before they are converted. Their bytes should still be in cache.
 const BLOCK_CELLS: usize = 4096;
 
-/// Wide rows fill a block at once, yet each column needs enough rows to repay its setup.
-const MIN_BLOCK_ROWS: usize = 32;
+/// Columns take rows in groups of this many, one for each bit of a word.
+const WORD_ROWS: usize = 64;
 
 /// How many rows of `width` cells make a block.
 pub(super) fn block_rows(width: usize) -> usize {
-    (BLOCK_CELLS / width.max(1)).max(MIN_BLOCK_ROWS)
+    (BLOCK_CELLS / width.max(1)).max(1).next_multiple_of(WORD_ROWS)
 }
 
 /// A value's place in an input of under 2 GiB, without its quotes. An empty cell is null.
@@ -27,6 +27,16 @@ impl Cell {
     pub(super) fn new(range: Range<usize>, escaped: bool) -> Self {
         let flag = if escaped { Self::ESCAPED } else { 0 };
         Self { start: range.start as u32, len_and_flag: (range.end - range.start) as u32 | flag }
+    }
+
+    #[inline(always)]
+    pub(super) fn plain(start: u32, len: u32) -> Self {
+        Self { start, len_and_flag: len }
+    }
+
+    #[inline(always)]
+    pub(super) fn mark_escaped(&mut self) {
+        self.len_and_flag |= Self::ESCAPED;
     }
 
     #[inline(always)]
@@ -76,29 +86,32 @@ pub(super) struct Block<'a> {
     pub cells: &'a [Cell],
     /// Cells in a row; never zero.
     pub width: usize,
+    pub rows: usize,
 }
 
 impl<'a> Block<'a> {
-    pub(super) fn rows(self) -> usize {
-        self.cells.len() / self.width
+    pub(super) fn new(input: &'a [u8], syntax: Syntax, cells: &'a [Cell], width: usize) -> Self {
+        Self { input, syntax, cells, width, rows: cells.len() / width }
     }
 
     /// The cell at `slot` of each row.
     #[inline(always)]
-    pub(super) fn column(self, slot: usize) -> impl ExactSizeIterator<Item = Cell> + 'a {
-        self.cells.chunks_exact(self.width).map(move |row| row[slot])
+    pub(super) fn column(self, slot: usize) -> impl DoubleEndedIterator<Item = Cell> + 'a {
+        (0..self.rows).map(move |row| self.cells[row * self.width + slot])
     }
 
-    /// The rows in groups of 64, one for each bit of a word.
+    /// The rows in groups of at most 64.
     pub(super) fn words(self) -> impl Iterator<Item = Self> {
-        self.cells.chunks(self.width * 64).map(move |cells| Self { cells, ..self })
+        (0..self.rows).step_by(WORD_ROWS).map(move |first| {
+            let rows = (self.rows - first).min(WORD_ROWS);
+            Self { cells: &self.cells[first * self.width..], rows, ..self }
+        })
     }
 
     /// One bit for each of at most 64 rows, set where the cell at `slot` is not null.
     #[inline(always)]
     pub(super) fn present(self, slot: usize) -> u64 {
-        let bits = self.column(slot).enumerate();
-        bits.fold(0, |word, (row, cell)| word | u64::from(!cell.is_null()) << row)
+        self.column(slot).rfold(0, |word, cell| word << 1 | u64::from(!cell.is_null()))
     }
 }
 

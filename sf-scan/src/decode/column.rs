@@ -14,7 +14,8 @@ use arrow_buffer::{BooleanBufferBuilder, NullBuffer};
 use arrow_schema::{ArrowError, DataType, Field, SchemaRef, TimeUnit};
 
 use super::cell::{BadCell, Block, Cell};
-use super::text::{Text, unescape};
+use super::escapes::unescape;
+use super::text::Text;
 use super::{DecodeError, DecodeErrorKind, MAX_CELL_BYTES, values};
 
 /// The values of one column, without its nulls.
@@ -40,7 +41,7 @@ impl Validity {
     /// Appends at most 64 rows and returns their bits.
     pub(super) fn append(&mut self, block: Block<'_>, slot: usize) -> u64 {
         let present = block.present(slot);
-        self.0.append_word(present, block.rows());
+        self.0.append_word(present, block.rows);
         present
     }
 
@@ -151,7 +152,7 @@ fn unusual_text<'a>(block: Block<'a>, cell: Cell, scratch: &'a mut Vec<u8>) -> O
     let text = Some(cell.bytes(block.input)).filter(|text| text.len() <= MAX_CELL_BYTES)?;
     scratch.clear();
     // No parser accepts the backslash of a broken escape.
-    Some(unescape(block.syntax, text, scratch).map_or(text, |()| scratch))
+    Some(unescape(block.syntax, block.input, cell, scratch).map_or(text, |()| scratch))
 }
 
 struct Parsed<T: ArrowPrimitiveType, F> {
@@ -164,7 +165,7 @@ struct Parsed<T: ArrowPrimitiveType, F> {
 fn parsed<T: ArrowPrimitiveType>(
     data_type: &DataType,
     expected: &'static str,
-    parse: impl Fn(&[u8]) -> Option<T::Native> + Send + 'static,
+    parse: impl Fn(&[u8]) -> Option<T::Native> + Copy + Send + 'static,
 ) -> Box<dyn Values> {
     Box::new(Parsed::<T, _> { values: Vec::new(), data_type: data_type.clone(), expected, parse })
 }
@@ -172,14 +173,14 @@ fn parsed<T: ArrowPrimitiveType>(
 impl<T, F> Values for Parsed<T, F>
 where
     T: ArrowPrimitiveType,
-    F: Fn(&[u8]) -> Option<T::Native> + Send,
+    F: Fn(&[u8]) -> Option<T::Native> + Copy + Send,
 {
     fn extend(&mut self, block: Block<'_>, slot: usize, present: u64) -> Result<(), BadCell> {
         let first = self.values.len();
-        self.values.resize(first + block.rows(), T::Native::default());
+        self.values.resize(first + block.rows, T::Native::default());
         let values = &mut self.values[first..];
         let store = |row: usize, value| values[row] = value;
-        parse_present((block, slot, present), (self.expected, first), &self.parse, store)
+        parse_present((block, slot, present), (self.expected, first), self.parse, store)
     }
 
     fn reserve(&mut self, rows: usize) {
@@ -200,7 +201,7 @@ impl Values for Booleans {
         let store = |row: usize, value| word |= u64::from(value) << row;
         let refusal = ("true or false", self.0.len());
         parse_present((block, slot, present), refusal, values::boolean, store)?;
-        self.0.append_word(word, block.rows());
+        self.0.append_word(word, block.rows);
         Ok(())
     }
 

@@ -33,6 +33,7 @@ mod cell;
 mod column;
 mod csv;
 mod error;
+mod escapes;
 mod json;
 mod search;
 #[cfg(test)]

@@ -1,53 +1,55 @@
-//! Text columns, and the escapes of both formats.
+//! Text columns.
 
 use std::mem;
 use std::sync::Arc;
 
+use arrow_array::builder::StringBuilder;
 use arrow_array::{ArrayRef, StringArray};
-use arrow_buffer::{NullBuffer, OffsetBuffer};
+use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer};
 
 use super::MAX_CELL_BYTES;
-use super::cell::{BadCell, Block, Syntax};
+use super::cell::{BadCell, Block};
 use super::column::Values;
-use super::search::find;
+use super::escapes::unescape;
 
 const VALID_TEXT: &str = "text in UTF-8";
 
 /// Text up to this long is copied as a fixed size and then cut, which needs no call or branch.
 const SHORT: usize = 32;
 
+/// Gathers bytes and lets Arrow check them when the array is made. Arrow's check is slow outside
+/// ASCII, so a column that starts with much such text is checked here instead, as it comes.
 pub(super) struct Text {
     offsets: Vec<i32>,
     bytes: Vec<u8>,
+    checked: Option<StringBuilder>,
+    /// Rows that have moved on to `checked`.
+    checked_rows: usize,
 }
 
 impl Default for Text {
     fn default() -> Self {
-        Self { offsets: vec![0], bytes: Vec::new() }
+        Self { offsets: vec![0], bytes: Vec::new(), checked: None, checked_rows: 0 }
     }
 }
 
-impl Values for Text {
-    fn extend(&mut self, block: Block<'_>, slot: usize, _present: u64) -> Result<(), BadCell> {
+impl Text {
+    fn gather(&mut self, block: Block<'_>, slot: usize) -> Result<(), BadCell> {
         let first = self.offsets.len();
-        self.offsets.resize(first + block.rows(), 0);
+        self.offsets.resize(first + block.rows, 0);
         // A local vector's length can stay in a register.
         let mut bytes = mem::take(&mut self.bytes);
-        let ends = self.offsets[first..].iter_mut();
-        for (row, (cell, end)) in block.column(slot).zip(ends).enumerate() {
-            let window = block.input.get(cell.start()..).and_then(<[u8]>::first_chunk::<SHORT>);
-            match window {
+        let rows = self.checked_rows + first - 1..;
+        for ((cell, end), row) in block.column(slot).zip(&mut self.offsets[first..]).zip(rows) {
+            match block.input.get(cell.start()..).and_then(<[u8]>::first_chunk::<SHORT>) {
                 Some(window) if cell.is_plain_within(SHORT) => {
                     let len = bytes.len() + cell.len();
                     bytes.extend_from_slice(window);
                     bytes.truncate(len);
                 }
-                _ if cell.len() > MAX_CELL_BYTES => return Err(BadCell::TooLarge(first - 1 + row)),
-                _ if cell.is_escaped() => {
-                    unescape(block.syntax, cell.bytes(block.input), &mut bytes)
-                        .ok_or(BadCell::Expected(VALID_TEXT, first - 1 + row))?;
-                }
-                _ => bytes.extend_from_slice(cell.bytes(block.input)),
+                _ if cell.len() > MAX_CELL_BYTES => return Err(BadCell::TooLarge(row)),
+                _ => unescape(block.syntax, block.input, cell, &mut bytes)
+                    .ok_or(BadCell::Expected(VALID_TEXT, row))?,
             }
             *end = bytes.len() as i32;
         }
@@ -55,66 +57,72 @@ impl Values for Text {
         Ok(())
     }
 
+    /// Whether Arrow's check would cost more than a second copy of each cell.
+    fn is_far_from_ascii(&self) -> bool {
+        let sample = &self.bytes[..self.bytes.len().min(1024)];
+        !sample.is_ascii()
+            && sample.iter().filter(|byte| !byte.is_ascii()).count() > sample.len() / 16
+    }
+
+    fn move_to_checked(&mut self) -> Result<(), BadCell> {
+        let refusal = || first_invalid(&self.offsets, &self.bytes, self.checked_rows);
+        let text = simdutf8::basic::from_utf8(&self.bytes).map_err(|_| refusal())?;
+        let checked = self.checked.get_or_insert_with(|| StringBuilder::with_capacity(0, 0));
+        for &[start, end] in self.offsets.array_windows() {
+            let value = text.get(start as usize..end as usize).ok_or_else(refusal)?;
+            checked.append_option(Some(value).filter(|value| !value.is_empty()));
+        }
+        self.checked_rows += self.offsets.len() - 1;
+        self.offsets.truncate(1);
+        self.bytes.clear();
+        Ok(())
+    }
+}
+
+impl Values for Text {
+    fn extend(&mut self, block: Block<'_>, slot: usize, present: u64) -> Result<(), BadCell> {
+        let starts = self.bytes.is_empty();
+        if present == 0 {
+            self.offsets.resize(self.offsets.len() + block.rows, self.bytes.len() as i32);
+        } else {
+            self.gather(block, slot)?;
+        }
+        if self.checked.is_some() || (starts && self.is_far_from_ascii()) {
+            self.move_to_checked()?;
+        }
+        Ok(())
+    }
+
     fn reserve(&mut self, rows: usize) {
+        if let Some(checked) = &mut self.checked {
+            // A builder cannot be asked to grow, so it is replaced.
+            let rows = self.checked_rows + rows;
+            let bytes = rows * checked.values_slice().len().div_ceil(self.checked_rows);
+            let so_far = mem::replace(checked, StringBuilder::with_capacity(rows, bytes)).finish();
+            checked.extend(&so_far);
+            return;
+        }
         let bytes_per_row = self.bytes.len().div_ceil(self.offsets.len());
         self.bytes.reserve(rows * bytes_per_row);
         self.offsets.reserve(rows);
     }
 
     fn finish(&mut self, nulls: Option<NullBuffer>) -> Result<ArrayRef, BadCell> {
-        let Self { offsets, bytes } = mem::take(self);
-        let (offsets, bytes) = (OffsetBuffer::new(offsets.into()), bytes.into());
-        match StringArray::try_new(offsets.clone(), arrow_buffer::Buffer::clone(&bytes), nulls) {
+        let Self { offsets, bytes, checked, .. } = mem::take(self);
+        if let Some(mut checked) = checked {
+            return Ok(Arc::new(checked.finish()));
+        }
+        let (offsets, bytes) = (OffsetBuffer::new(offsets.into()), Buffer::from(bytes));
+        match StringArray::try_new(offsets.clone(), bytes.clone(), nulls) {
             Ok(array) => Ok(Arc::new(array)),
-            Err(_) => {
-                let valid = |ends: &&[i32]| {
-                    str::from_utf8(&bytes[ends[0] as usize..ends[1] as usize]).is_ok()
-                };
-                Err(BadCell::Expected(VALID_TEXT, offsets.windows(2).take_while(valid).count()))
-            }
+            Err(_) => Err(first_invalid(&offsets, &bytes, 0)),
         }
     }
 }
 
-/// Appends `text` to `out` with its escapes resolved. `None` means that one is not valid.
-pub(super) fn unescape(syntax: Syntax, text: &[u8], out: &mut Vec<u8>) -> Option<()> {
-    let mark = match syntax {
-        Syntax::Csv => b'"',
-        Syntax::Json => b'\\',
-    };
-    let mut rest = text;
-    while let Some(at) = find(rest, 0, mark, mark) {
-        out.extend_from_slice(&rest[..at]);
-        let (&code, after) = rest[at + 1..].split_first()?;
-        rest = after;
-        match code {
-            b'"' | b'\\' | b'/' => out.push(code),
-            b'n' => out.push(b'\n'),
-            b'r' => out.push(b'\r'),
-            b't' => out.push(b'\t'),
-            b'b' => out.push(0x08),
-            b'f' => out.push(0x0c),
-            b'u' => {
-                let character = unicode_escape(&mut rest)?;
-                out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
-            }
-            _ => return None,
-        }
-    }
-    out.extend_from_slice(rest);
-    Some(())
-}
-
-/// Reads what follows `\u`, with the second half of a surrogate pair.
-fn unicode_escape(rest: &mut &[u8]) -> Option<char> {
-    let first = code_unit(rest)?;
-    char::from_u32(first.into()).or_else(|| {
-        *rest = rest.strip_prefix(b"\\u")?;
-        char::decode_utf16([first, code_unit(rest)?]).next()?.ok()
-    })
-}
-
-fn code_unit(rest: &mut &[u8]) -> Option<u16> {
-    let mut digits = rest.split_off(..4)?.iter();
-    digits.try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16))
+#[cold]
+fn first_invalid(offsets: &[i32], bytes: &[u8], first_row: usize) -> BadCell {
+    let valid =
+        |&&[start, end]: &&[i32; 2]| str::from_utf8(&bytes[start as usize..end as usize]).is_ok();
+    BadCell::Expected(VALID_TEXT, first_row + offsets.array_windows().take_while(valid).count())
 }

@@ -1,7 +1,8 @@
 //! Parsers for the text of one value, the same in JSON and CSV.
 
-use chrono::NaiveDate;
-
+const DAYS_IN_MONTH: [u32; 12] = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+/// What [`date`] counts for 1970-01-01.
+const DAYS_TO_1970: i32 = 865_566;
 const MICROS_PER_SECOND: i64 = 1_000_000;
 const MICROS_PER_DAY: i64 = 86_400 * MICROS_PER_SECOND;
 
@@ -161,7 +162,16 @@ pub(super) fn date(text: &[u8]) -> Option<i32> {
     let [tens, ones, rest @ ..] = <[u8; 10]>::try_from(text).ok()?;
     let [year, month, day] = three_pairs(rest, b'-')?;
     let year = pair(tens, ones)? * 100 + year;
-    Some(NaiveDate::from_ymd_opt(year as i32, month, day)?.to_epoch_days())
+    let leap_day = || month == 2 && year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    let days_in_month = *DAYS_IN_MONTH.get(month.wrapping_sub(1) as usize)?;
+    if day.wrapping_sub(1) >= days_in_month && !(day == 29 && leap_day()) {
+        return None;
+    }
+    // Years count from March, which puts a leap day last, and from 400 years early, to stay positive.
+    let before_march = u32::from(month < 3);
+    let (years, months) = (year + 400 - before_march, month + 12 * before_march - 3);
+    let days = years * 365 + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5 + day;
+    Some(days as i32 - DAYS_TO_1970)
 }
 
 /// Microseconds since midnight of a leading `HH:MM:SS` with any fraction, and what follows.

@@ -1,6 +1,7 @@
 //! Bulk result pages.
 
 mod records;
+mod regular;
 
 use std::collections::HashMap;
 use std::{fmt, mem};
@@ -14,6 +15,12 @@ use super::{DecodeError, DecodeErrorKind, MAX_PAGE_BYTES, MAX_RECORD_BYTES};
 
 /// How much of a push is taken in at a time, so that it is decoded while still in cache.
 const INTAKE_BYTES: usize = 256 << 10;
+
+/// The most rows to make room for in advance.
+const MAX_RESERVED_ROWS: usize = 1 << 16;
+
+/// The most bytes that are held back to gather a full block of wide rows.
+const MAX_HELD_BYTES: usize = 1 << 20;
 
 /// How a [`CsvDecoder`] cuts its page into batches.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,8 +59,11 @@ pub struct CsvDecoder {
     header: Option<Header>,
     /// Bytes that are not decoded yet. They start on a record boundary.
     pending: Vec<u8>,
-    /// A long record is tried again only once `pending` is this large, to keep the work linear.
-    retry_at: usize,
+    /// How large `pending` must be to be worth decoding.
+    decode_at: usize,
+    /// The size of a record in the latest block.
+    row_bytes: usize,
+    scanner: regular::Scanner,
     cells: Vec<Cell>,
     /// Records read, skipped ones included.
     rows: u64,
@@ -68,6 +78,15 @@ struct Header {
     width: usize,
     /// Each field's position in a record.
     slots: Vec<usize>,
+}
+
+/// The records to find for one block.
+#[derive(Clone, Copy)]
+struct Wanted {
+    width: usize,
+    rows: usize,
+    /// The block ends early with the record that reaches this position.
+    until: usize,
 }
 
 impl CsvDecoder {
@@ -86,7 +105,9 @@ impl CsvDecoder {
             columns,
             header: None,
             pending: Vec::new(),
-            retry_at: 0,
+            decode_at: 0,
+            row_bytes: 0,
+            scanner: regular::Scanner::default(),
             cells: Vec::new(),
             rows: 0,
             batch_rows: 0,
@@ -101,7 +122,7 @@ impl CsvDecoder {
         self.run(|this, batches| {
             for piece in bytes.chunks(INTAKE_BYTES) {
                 this.pending.extend_from_slice(piece);
-                if this.pending.len() >= this.retry_at {
+                if this.pending.len() >= this.decode_at {
                     this.decode_pending(batches)?;
                 }
             }
@@ -159,7 +180,10 @@ impl CsvDecoder {
         if pending.len() > MAX_RECORD_BYTES {
             return Err(record_too_large().at_index(self.rows));
         }
-        self.retry_at = (pending.len() * 2).min(MAX_RECORD_BYTES + 1);
+        let rows = block_rows(self.columns.len()).min(self.options.batch_rows - self.batch_rows);
+        let block_bytes = (self.row_bytes * rows).min(MAX_HELD_BYTES).min(self.options.batch_bytes);
+        // A long record is tried again only once it has doubled, to keep the work linear.
+        self.decode_at = (pending.len() * 2).clamp(block_bytes, MAX_RECORD_BYTES + 1);
         self.pending = pending;
         Ok(())
     }
@@ -179,18 +203,30 @@ impl CsvDecoder {
         };
         loop {
             let to_skip = self.options.skip_rows.saturating_sub(self.rows);
-            let wanted = match to_skip {
+            let rows = match to_skip {
                 0 => self.options.batch_rows - self.batch_rows,
                 _ => usize::try_from(to_skip).unwrap_or(usize::MAX),
             };
-            let end = self.find_cells(input, at, header.width, wanted)?;
+            let wanted = Wanted {
+                width: header.width,
+                rows: rows.min(block_rows(header.width)),
+                until: at + (self.options.batch_bytes - self.batch_bytes),
+            };
+            self.cells.clear();
+            let end = match self.scanner.records(input, at, wanted, &mut self.cells) {
+                end if end > at => end,
+                _ => records::block(input, at, wanted, &mut self.cells)
+                    .map_err(|error| error.after_rows(self.rows))?,
+            };
             if end == at {
                 break;
             }
+            let found = self.cells.len() / header.width;
+            self.row_bytes = (end - at) / found;
             if to_skip == 0 {
                 self.append(input, &header, end - at)?;
             }
-            self.rows += (self.cells.len() / header.width) as u64;
+            self.rows += found as u64;
             at = end;
             if self.batch_rows == self.options.batch_rows
                 || self.batch_bytes >= self.options.batch_bytes
@@ -202,43 +238,9 @@ impl CsvDecoder {
         Ok(at)
     }
 
-    /// Notes the cells of up to `wanted` whole records from `at`, and returns where they end.
-    fn find_cells(
-        &mut self,
-        input: &[u8],
-        mut at: usize,
-        width: usize,
-        wanted: usize,
-    ) -> Result<usize, DecodeError> {
-        let batch_end = at + (self.options.batch_bytes - self.batch_bytes);
-        let mut cells = mem::take(&mut self.cells);
-        cells.clear();
-        for row in 0..wanted.min(block_rows(width)) {
-            let place = |error: DecodeError| error.at_index(self.rows + row as u64);
-            let Some(end) = records::record(input, at, width, &mut cells).map_err(place)? else {
-                cells.truncate(row * width);
-                break;
-            };
-            if cells.len() != (row + 1) * width {
-                return Err(place(records::malformed(format!(
-                    "the record has under {width} cells"
-                ))));
-            }
-            if end - at > MAX_RECORD_BYTES {
-                return Err(place(record_too_large()));
-            }
-            at = end;
-            if at >= batch_end {
-                break;
-            }
-        }
-        self.cells = cells;
-        Ok(at)
-    }
-
     /// Converts the noted cells, which cover `bytes` of the input.
     fn append(&mut self, input: &[u8], header: &Header, bytes: usize) -> Result<(), DecodeError> {
-        let block = Block { input, syntax: Syntax::Csv, cells: &self.cells, width: header.width };
+        let block = Block::new(input, Syntax::Csv, &self.cells, header.width);
         let earlier = self.rows - self.batch_rows as u64;
         let fields = self.schema.fields().iter().zip(&header.slots);
         for (column, (field, &slot)) in self.columns.iter_mut().zip(fields) {
@@ -246,7 +248,13 @@ impl CsvDecoder {
                 DecodeError::from(cell).in_field(field.name()).after_rows(earlier)
             })?;
         }
-        self.batch_rows += block.rows();
+        // The first block shows what a batch will need, unless the page may end with it.
+        if self.batch_rows == 0 && (self.rows > 0 || block.rows == block_rows(header.width)) {
+            let rows = self.options.batch_rows.min(self.options.batch_bytes / self.row_bytes + 1);
+            let to_come = rows.min(MAX_RESERVED_ROWS).saturating_sub(block.rows);
+            self.columns.iter_mut().for_each(|column| column.reserve(to_come + to_come / 16));
+        }
+        self.batch_rows += block.rows;
         self.batch_bytes += bytes;
         Ok(())
     }

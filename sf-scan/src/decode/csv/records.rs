@@ -1,16 +1,44 @@
-//! Finds the cells of CSV records.
+//! Finds the cells of records in any form of CSV, one cell at a time.
+
+use memchr::{memchr, memchr2};
 
 use super::super::cell::Cell;
-use super::super::search::find;
-use super::super::{DecodeError, DecodeErrorKind};
+use super::super::{DecodeError, DecodeErrorKind, MAX_RECORD_BYTES};
+use super::{Wanted, record_too_large};
 
 /// Salesforce selects under a thousand fields, and some more through parents.
 const MAX_COLUMNS: usize = 1 << 16;
 
+/// Appends the cells of the whole records from `at`, and returns where they end.
+pub(super) fn block(
+    input: &[u8],
+    mut at: usize,
+    Wanted { width, rows, until }: Wanted,
+    cells: &mut Vec<Cell>,
+) -> Result<usize, DecodeError> {
+    for row in 0..rows {
+        let place = |error: DecodeError| error.at_index(row as u64);
+        let Some(end) = record(input, at, width, cells).map_err(place)? else {
+            cells.truncate(row * width);
+            break;
+        };
+        if cells.len() != (row + 1) * width {
+            return Err(place(malformed(format!("the record has under {width} cells"))));
+        }
+        if end - at > MAX_RECORD_BYTES {
+            return Err(place(record_too_large()));
+        }
+        at = end;
+        if at >= until {
+            break;
+        }
+    }
+    Ok(at)
+}
+
 /// Appends the cells of the record at `at` and returns where the next one starts. If the input
 /// ends first, that is `None`, and the cells so far stay appended.
-#[inline(always)]
-pub(super) fn record(
+fn record(
     input: &[u8],
     mut at: usize,
     max_cells: usize,
@@ -31,20 +59,19 @@ pub(super) fn record(
     Err(malformed(format!("the record has more than {max_cells} cells")))
 }
 
-#[inline(always)]
 fn quoted(input: &[u8], open: usize) -> Option<(Cell, usize)> {
-    let mut close = find(input, open + 1, b'"', b'"')?;
+    let next_quote = |from: usize| Some(from + memchr(b'"', &input[from..])?);
+    let mut close = next_quote(open + 1)?;
     let mut escaped = false;
     while input.get(close + 1) == Some(&b'"') {
         escaped = true;
-        close = find(input, close + 2, b'"', b'"')?;
+        close = next_quote(close + 2)?;
     }
     Some((Cell::new(open + 1..close, escaped), close + 1))
 }
 
-#[inline(always)]
 fn bare(input: &[u8], start: usize) -> Option<(Cell, usize)> {
-    let end = find(input, start, b',', b'\n')?;
+    let end = start + memchr2(b',', b'\n', &input[start..])?;
     let before_crlf = input[start..=end].ends_with(b"\r\n");
     Some((Cell::new(start..end - usize::from(before_crlf), false), end))
 }
@@ -64,6 +91,6 @@ fn is_name_character(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '_' | '.')
 }
 
-pub(super) fn malformed(problem: impl Into<String>) -> DecodeError {
+fn malformed(problem: impl Into<String>) -> DecodeError {
     DecodeError::new(DecodeErrorKind::Malformed, problem)
 }

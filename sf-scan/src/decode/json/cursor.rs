@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::super::cell::Cell;
-use super::super::search::find;
+use super::super::search::json_string_end;
 use super::super::{DecodeError, DecodeErrorKind, MAX_NESTING, MAX_PAGE_BYTES};
 
 pub(super) type Result<T> = std::result::Result<T, DecodeError>;
@@ -137,16 +137,10 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     fn string_rest(&mut self) -> Result<Cell> {
-        let (start, mut escaped) = (self.at, false);
-        let mut from = start;
-        loop {
-            let stop = find(self.input, from, b'"', b'\\').ok_or_else(truncated)?;
-            if self.input[stop] == b'"' {
-                self.at = stop + 1;
-                return Ok(Cell::new(start..stop, escaped));
-            }
-            (from, escaped) = (stop + 2, true);
-        }
+        let start = self.at;
+        let (end, escaped) = json_string_end(self.input, start).ok_or_else(truncated)?;
+        self.at = end + 1;
+        Ok(Cell::new(start..end, escaped))
     }
 
     #[inline(always)]

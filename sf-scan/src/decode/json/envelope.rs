@@ -2,8 +2,8 @@
 
 use std::ops::ControlFlow;
 
-use super::super::cell::Syntax;
-use super::super::text::unescape;
+use super::super::cell::{Cell, Syntax};
+use super::super::escapes::unescape;
 use super::super::{DecodeError, DecodeErrorKind, values};
 use super::cursor::{Cursor, Result, malformed};
 
@@ -71,7 +71,7 @@ pub(super) fn read<'a>(
         match key {
             b"totalSize" => total_size = values::integer(cursor.value()?.bytes(input)),
             b"done" => done = values::boolean(cursor.value()?.bytes(input)),
-            b"nextRecordsUrl" => next_records_url = url(cursor.value()?.bytes(input)),
+            b"nextRecordsUrl" => next_records_url = url(input, cursor.value()?),
             b"records" => {
                 has_records = true;
                 let known = total_size.is_some()
@@ -91,8 +91,8 @@ pub(super) fn read<'a>(
     }
 }
 
-fn url(escaped: &[u8]) -> Option<String> {
+fn url(input: &[u8], cell: Cell) -> Option<String> {
     let mut bytes = Vec::new();
-    unescape(Syntax::Json, escaped, &mut bytes)?;
+    unescape(Syntax::Json, input, cell, &mut bytes)?;
     String::from_utf8(bytes).ok().filter(|url| !url.is_empty())
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::super::cell::{Block, Cell, Syntax};
-use super::super::text::unescape;
+use super::super::escapes::unescape;
 use super::super::{DecodeError, DecodeErrorKind};
 use super::IncompleteChildren;
 use super::cursor::{Cursor, Result, malformed};
@@ -32,7 +32,7 @@ impl Table {
     }
 
     pub(super) fn block<'a>(&'a self, input: &'a [u8]) -> Block<'a> {
-        Block { input, syntax: Syntax::Json, cells: &self.cells, width: self.width }
+        Block::new(input, Syntax::Json, &self.cells, self.width)
     }
 }
 
@@ -189,7 +189,7 @@ impl<'a> Walker<'a> {
         start: usize,
     ) -> Result<Step<'a>> {
         self.key.clear();
-        unescape(Syntax::Json, cursor.key()?.bytes(cursor.input), &mut self.key)
+        unescape(Syntax::Json, cursor.input, cursor.key()?, &mut self.key)
             .ok_or_else(|| malformed("a key has a broken escape"))?;
         self.key.make_ascii_lowercase();
         cursor.peek()?;

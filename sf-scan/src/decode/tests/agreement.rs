@@ -16,7 +16,7 @@ use super::*;
 const DAYS: std::ops::Range<i32> = -98_615..741_442;
 
 fn columns(rows: usize) -> impl Strategy<Value = Vec<ArrayRef>> {
-    let text = "[a-c\",\n\r\\\\/\0é😀 ]{1,50}";
+    let text = "[a-c\",\n\r\\\\/\0é😀 ]{1,150}";
     let millis = i64::from(DAYS.start) * 86_400_000..i64::from(DAYS.end) * 86_400_000;
     let decimals = (any::<i64>(), 0..19_u32).prop_map(|(n, zeros)| n as i128 * 10_i128.pow(zeros));
     (
@@ -102,6 +102,22 @@ proptest! {
         let options = CsvOptions { batch_rows, ..CsvOptions::default() };
         let batches = csv_in_pieces(&schema, options, write_csv(&table).chunks(piece)).unwrap();
         prop_assert_eq!(&concat_batches(&schema, &batches).unwrap(), &table);
+    }
+
+    /// Line ends with a carriage return take the general path; those without, the quick one.
+    #[test]
+    fn both_csv_paths_agree(
+        records in vec(vec("(\"(a{0,70}|\"\"|,|\n){0,6}\")?|b", 3), 0..200),
+        piece in 1..3000_usize,
+    ) {
+        let schema = schema([text("A"), text("B"), text("C")]);
+        let read = |line_end: &str| {
+            let lines = records.iter().map(|cells| cells.join(",") + line_end);
+            let body = format!("A,B,C\n{}", lines.collect::<String>());
+            let options = CsvOptions { batch_rows: 3, ..CsvOptions::default() };
+            csv_in_pieces(&schema, options, body.as_bytes().chunks(piece)).unwrap()
+        };
+        prop_assert_eq!(read("\n"), read("\r\n"));
     }
 
     #[test]

@@ -65,7 +65,14 @@ fn the_header_can_be_read_without_a_schema() {
 
 #[test]
 fn other_bodies_are_malformed() {
-    for body in ["<html>\n", "Name,N\na\n", "Name,N\na,1,2\n", "Name,N\n\"a\"b,1\n"] {
+    for body in [
+        "<html>\n",
+        "Name,N\na\n",
+        "Name,N\na,1,2\n",
+        "Name,N\n\"a\"b,1\n",
+        "Name,N\n\"a\"\n,\n",
+        "Name,N\n,,\n",
+    ] {
         let error = csv(&name_and_number(), body).unwrap_err();
         assert_eq!(error.kind(), DecodeErrorKind::Malformed, "{body}");
     }
@@ -121,6 +128,16 @@ fn a_bad_cell_is_named_without_its_value() {
     let not_text = "decoding Thing, row 151, field Name: expected text in UTF-8";
     assert_eq!(error(b"caf\xe9,1\n"), not_text);
     assert_eq!(error(b"\xc3,1\n\xa9,2\n"), not_text, "halves of a character in two cells");
+}
+
+#[test]
+fn bad_bytes_are_found_in_text_that_is_far_from_ascii() {
+    let good = format!("A\n{}", "\"契約\"\n".repeat(5000));
+    for bad in [&b"\xe9\n"[..], b"\xc3\n\xa9\n"] {
+        let error = csv(&schema([text("A")]), [good.as_bytes(), bad].concat()).unwrap_err();
+        assert_eq!((error.kind(), error.row()), (DecodeErrorKind::Cell, Some(5001)));
+    }
+    assert_eq!(rows(&csv(&schema([text("A")]), good).unwrap()), ["契約"; 5000]);
 }
 
 #[test]

@@ -72,6 +72,18 @@ fn dates_must_exist() {
 }
 
 #[test]
+fn dates_agree_with_chrono() {
+    for year in [0, 1, 1700, 1900, 1969, 1970, 2000, 2023, 2024, 2100, 4000, 9999] {
+        for (month, day) in (0..14).flat_map(|month| (0..33).map(move |day| (month, day))) {
+            let expected = chrono::NaiveDate::from_ymd_opt(year, month, day);
+            let text = format!("{year:04}-{month:02}-{day:02}");
+            let days = crate::decode::values::date(text.as_bytes());
+            assert_eq!(days, expected.map(|date| date.to_epoch_days()), "{text}");
+        }
+    }
+}
+
+#[test]
 fn times_keep_their_fraction() {
     let good = [("17:05:00.120Z", "17:05:00.120"), ("23:59:59", "23:59:59")];
     check(TIME, &good, &["24:00:00.000Z", "17:60:00Z", "17:05", "17:05:00.Z", "17:05:00+0100"]);

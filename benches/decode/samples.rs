@@ -6,12 +6,32 @@ use arrow_schema::{DataType, Field, Schema, SchemaRef, TimeUnit};
 use fastrand::Rng;
 
 const PLAIN: [&str; 12] = [
-    "Acme", "renewal", "north", "Global", "quarterly", "of", "Systems", "the", "partner", "review",
-    "Ltd,", "pipeline",
+    "Acme",
+    "renewal",
+    "north",
+    "Global",
+    "quarterly",
+    "of",
+    "Systems",
+    "the",
+    "partner",
+    "review",
+    "Ltd,",
+    "pipeline",
 ];
 const AWKWARD: [&str; 12] = [
-    "Überprüfung", "契約の更新", "\"urgent\"", "année", "договор", "the", "見積もり", "call,", "notes\n",
-    "señor", "👍", "with",
+    "Überprüfung",
+    "契約の更新",
+    "\"urgent\"",
+    "année",
+    "договор",
+    "the",
+    "見積もり",
+    "call,",
+    "notes\n",
+    "señor",
+    "👍",
+    "with",
 ];
 
 #[derive(Clone, Copy)]
@@ -82,13 +102,16 @@ impl Sample {
             let cell = |kind: &Kind| (rng.f32() >= null_share).then(|| kind.value(&mut rng));
             let cells: Vec<_> = kinds.iter().map(cell).collect();
             csv += &csv_record(cells.iter().map(|cell| cell.as_deref().unwrap_or_default()));
-            let members = schema.fields().iter().zip(kinds).zip(&cells).map(|((field, kind), cell)| {
-                let value = cell.as_deref().map_or("null".into(), |text| kind.json(text));
-                format!(",\"{}\":{value}", field.name())
-            });
+            let members =
+                schema.fields().iter().zip(kinds).zip(&cells).map(|((field, kind), cell)| {
+                    let value = cell.as_deref().map_or("null".into(), |text| kind.json(text));
+                    format!(",\"{}\":{value}", field.name())
+                });
             let members: String = members.collect();
-            let url = format!("/services/data/v66.0/sobjects/Thing__c/{}", Kind::Id.value(&mut rng));
-            records.push(format!(r#"{{"attributes":{{"type":"Thing__c","url":"{url}"}}{members}}}"#));
+            let url =
+                format!("/services/data/v66.0/sobjects/Thing__c/{}", Kind::Id.value(&mut rng));
+            records
+                .push(format!(r#"{{"attributes":{{"type":"Thing__c","url":"{url}"}}{members}}}"#));
         }
         let page = |records: &[String]| {
             format!(r#"{{"totalSize":{rows},"done":true,"records":[{}]}}"#, records.join(","))
@@ -132,7 +155,9 @@ impl Kind {
                 large @ 1e7.. => format!("{large:E}"),
                 amount => format!("{amount:?}"),
             },
-            Self::Date => format!("{}-{:02}-{:02}", rng.u32(2000..2030), rng.u8(1..13), rng.u8(1..29)),
+            Self::Date => {
+                format!("{}-{:02}-{:02}", rng.u32(2000..2030), rng.u8(1..13), rng.u8(1..29))
+            }
             Self::DateTime => {
                 let (hour, minute, second) = (rng.u8(..24), rng.u8(..60), rng.u8(..60));
                 format!("{}T{hour:02}:{minute:02}:{second:02}.000Z", Self::Date.value(rng))

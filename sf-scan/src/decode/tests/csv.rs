@@ -150,13 +150,13 @@ fn a_failed_decoder_stays_failed() {
 
 #[test]
 fn oversized_cells_and_endless_records_are_refused() {
-    let body = format!("Name,N\n\"{}\",1\n", "x".repeat(MAX_CELL_BYTES + 1));
+    let body = format!("Name,N\n{},1\n", "x".repeat(MAX_CELL_BYTES + 1));
     let error = csv(&name_and_number(), body).unwrap_err();
     assert_eq!((error.kind(), error.field()), (DecodeErrorKind::Limit, Some("Name")));
 
     let piece = vec![b'x'; 1 << 16];
     let endless = std::iter::repeat_n(&piece[..], MAX_RECORD_BYTES / piece.len() + 1);
-    let pieces = [&b"Name,N\n\""[..]].into_iter().chain(endless);
+    let pieces = [&b"Name,N\n"[..]].into_iter().chain(endless);
     let error = csv_in_pieces(&name_and_number(), CsvOptions::default(), pieces).unwrap_err();
     assert_eq!(error.kind(), DecodeErrorKind::Limit);
 }

@@ -1,1 +1,41 @@
-//! The Salesforce APIs as typed calls, with retries and a quota governor.
+//! The Salesforce APIs as typed calls, behind one retry loop and a quota governor.
+//!
+//! This crate knows URLs, statuses and JSON envelopes. It takes SOQL as text, and hands back query
+//! pages, CSV and files as bytes.
+
+#![warn(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod attempt;
+mod body;
+mod bulk;
+mod call;
+mod client;
+mod composite;
+mod describe;
+mod download;
+mod error;
+mod governor;
+mod instance;
+mod policy;
+mod poll;
+mod query;
+mod refusal;
+mod replication;
+mod reports;
+mod retry;
+
+pub use bulk::{JobInfo, JobState, QueryJob, ResultLink, ResultPage};
+pub use call::{ApiVersion, Call, Replay, Reply, checked_name, url_encode};
+pub use client::{Client, ClientOptions};
+pub use composite::MAX_COMPOSITE_QUERIES;
+pub use describe::Described;
+pub use download::ByteStream;
+pub use error::{ApiError, Error, Result};
+pub use governor::{Limit, QuotaLimit, Verdict};
+pub use instance::ApiUsage;
+pub use policy::{Policy, QuotaPolicy};
+pub use poll::Poller;
+pub use query::{MAX_SOQL_CHARS, QueryApi};
+pub use replication::{DeletedRecord, Deletions};
+pub use reqwest::Method;
+pub use retry::Retry;

@@ -57,6 +57,12 @@ pub enum Reason {
     LocalOrder,
     #[error("reading every row takes fewer calls")]
     FullReadIsCheaper,
+    #[error("the rows come in parallel parts")]
+    ParallelParts,
+    #[error("Bulk was asked for, and it has no aggregates")]
+    ForcedBulk,
+    #[error("Salesforce refused it")]
+    Refused,
     #[error("pushdown is turned off")]
     Disabled,
 }

@@ -1,0 +1,108 @@
+//! A read that starts over REST, and what it does when the result is large or the query fails.
+
+use std::sync::Arc;
+
+use async_stream::try_stream;
+use futures::{StreamExt, stream};
+
+use super::position::Position;
+use super::{BatchStream, Context, Pages, Read, bulk, ranges, wide};
+use crate::{Error, Result, Transport};
+
+/// Cursors that may die in a row without giving a new row.
+const MAX_FRUITLESS_RESTARTS: u32 = 5;
+
+/// `depth` counts how often the read has been cut into ranges.
+pub(super) fn read(cx: Arc<Context>, mut read: Read, depth: u32) -> BatchStream {
+    Box::pin(try_stream! {
+        let mut position = Position::new(&read);
+        let mut restarts = 0;
+        let handover = 'read: loop {
+            let mut pages = match Pages::open(&cx, &read.soql(), &read.schema, read.lanes).await {
+                Ok(pages) => pages,
+                Err(error) => break detour(&cx, position.remainder(&read), error, depth).await?,
+            };
+            let delivered = position.delivered();
+            if restarts == 0 && delivered == 0 {
+                cx.stats.expect(pages.total);
+            }
+            // The first page tells the size, so `auto` needs no count, and its rows are not wasted.
+            let threshold = cx.options.bulk_threshold;
+            if read.transport == Transport::Auto && pages.total > threshold && !pages.is_finished() {
+                bulk::check_narrowed(&cx, &read)?;
+                if let Some(first) = pages.next().await? {
+                    yield position.advance(first)?;
+                }
+                let why = format!("auto: {} rows are more than the threshold of {threshold}", pages.total);
+                let over_bulk = match position.remainder(&read) {
+                    Some(rest) => try_bulk(&cx, &rest, why).await?,
+                    None => None,
+                };
+                if let Some(rows) = over_bulk {
+                    break rows;
+                }
+                read.transport = Transport::Rest;
+            }
+            if !read.may_stop_early {
+                cx.client.admit(&format!("reading {} over REST", cx.object), pages.calls_left())?;
+            }
+            let error = loop {
+                match pages.next().await {
+                    Ok(Some(batch)) => yield position.advance(batch)?,
+                    Ok(None) => break 'read stream::empty().boxed(),
+                    Err(error) => break error,
+                }
+            };
+            restarts = if position.delivered() > delivered { 1 } else { restarts + 1 };
+            let can_restart = error.ends_cursor() && restarts <= MAX_FRUITLESS_RESTARTS;
+            read = match position.restart(&read).filter(|_| can_restart) {
+                Some(rest) => rest,
+                None => Err(error)?,
+            };
+            cx.stats.note("a cursor died, and a new query took over");
+        };
+        for await batch in handover {
+            yield batch?;
+        }
+    })
+}
+
+/// Another way to the rows of a query that Salesforce gave up on.
+async fn detour(
+    cx: &Arc<Context>,
+    rest: Option<Read>,
+    error: Error,
+    depth: u32,
+) -> Result<BatchStream> {
+    let Some(mut rest) = rest.filter(|rest| rest.divisible) else { return Err(error) };
+    if error.is_too_complicated() && rest.schema.fields().len() > 1 {
+        return wide::read(cx, rest);
+    }
+    if !error.is_timeout() || !rest.query.order_by.is_empty() {
+        return Err(error);
+    }
+    if rest.transport == Transport::Auto {
+        if let Some(rows) = try_bulk(cx, &rest, "auto: the REST query timed out".into()).await? {
+            return Ok(rows);
+        }
+        rest.transport = Transport::Rest;
+    }
+    let ranges = ranges::narrow(cx, &rest.query.from, rest.range, error, depth).await?;
+    let cx = cx.clone();
+    // One at a time, since the org is struggling already.
+    Ok(stream::iter(ranges)
+        .flat_map(move |range| read(cx.clone(), Read { range, ..rest.clone() }, depth + 1))
+        .boxed())
+}
+
+/// The rows over Bulk, or `None` if Bulk will not give them and REST may.
+async fn try_bulk(cx: &Arc<Context>, read: &Read, why: String) -> Result<Option<BatchStream>> {
+    cx.stats.choose(Transport::Bulk, why);
+    match bulk::start(cx, read).await {
+        Err(error) if error.leaves_rest_open() => {
+            cx.stats.choose(Transport::Rest, format!("auto: Bulk refused: {error}"));
+            Ok(None)
+        }
+        rows => rows.map(Some),
+    }
+}

@@ -12,13 +12,17 @@ use crate::{Error, Result, Transport};
 /// Cursors that may die in a row without giving a new row.
 const MAX_FRUITLESS_RESTARTS: u32 = 5;
 
+/// A read that a limit may end gets this many pages, which is about what a Bulk job costs.
+const PAGES_WORTH_A_JOB: i64 = 5;
+
 /// `depth` counts how often the read has been cut into ranges.
 pub(super) fn read(cx: Arc<Context>, mut read: Read, depth: u32) -> BatchStream {
     Box::pin(try_stream! {
         let mut position = Position::new(&read);
         let mut restarts = 0;
         let handover = 'read: loop {
-            let mut pages = match Pages::open(&cx, &read.soql(), &read.schema, read.lanes).await {
+            let lanes = if read.may_stop_early { 1 } else { read.lanes };
+            let mut pages = match Pages::open(&cx, &read.soql(), &read.schema, lanes).await {
                 Ok(pages) => pages,
                 Err(error) => break detour(&cx, position.remainder(&read), error, depth).await?,
             };
@@ -28,29 +32,27 @@ pub(super) fn read(cx: Arc<Context>, mut read: Read, depth: u32) -> BatchStream 
             }
             // The first page tells the size, so `auto` needs no count, and its rows are not wasted.
             let threshold = cx.options.bulk_threshold;
-            if read.transport == Transport::Auto && pages.total > threshold && !pages.is_finished() {
-                bulk::check_narrowed(&cx, &read)?;
-                if let Some(first) = pages.next().await? {
-                    yield position.advance(first)?;
-                }
-                let why = format!("auto: {} rows are more than the threshold of {threshold}", pages.total);
-                let over_bulk = match position.remainder(&read) {
-                    Some(rest) => try_bulk(&cx, &rest, why).await?,
-                    None => None,
-                };
-                if let Some(rows) = over_bulk {
-                    break rows;
-                }
-                read.transport = Transport::Rest;
-            }
-            if !read.may_stop_early {
-                cx.client.admit(&format!("reading {} over REST", cx.object), pages.calls_left())?;
+            let is_large = read.transport == Transport::Auto && pages.total > threshold;
+            let mut pages_before_bulk = if read.may_stop_early { PAGES_WORTH_A_JOB } else { 1 };
+            match (is_large && !pages.is_finished(), read.may_stop_early) {
+                (_, true) => {}
+                (true, false) => bulk::check_narrowed(&cx, &read)?,
+                (false, false) => admit(&cx, &pages)?,
             }
             let error = loop {
                 match pages.next().await {
                     Ok(Some(batch)) => yield position.advance(batch)?,
                     Ok(None) => break 'read stream::empty().boxed(),
                     Err(error) => break error,
+                }
+                pages_before_bulk -= 1;
+                if is_large && pages_before_bulk == 0 && !pages.is_finished() {
+                    let why = format!("auto: {} rows are more than the threshold of {threshold}", pages.total);
+                    if let Some(rows) = try_bulk(&cx, position.remainder(&read), why).await? {
+                        break 'read rows;
+                    }
+                    read.transport = Transport::Rest;
+                    admit(&cx, &pages)?;
                 }
             };
             restarts = if position.delivered() > delivered { 1 } else { restarts + 1 };
@@ -65,6 +67,10 @@ pub(super) fn read(cx: Arc<Context>, mut read: Read, depth: u32) -> BatchStream 
             yield batch?;
         }
     })
+}
+
+fn admit(cx: &Context, pages: &Pages) -> Result<()> {
+    Ok(cx.client.admit(&format!("reading {} over REST", cx.object), pages.calls_left())?)
 }
 
 /// Another way to the rows of a query that Salesforce gave up on.
@@ -82,7 +88,9 @@ async fn detour(
         return Err(error);
     }
     if rest.transport == Transport::Auto {
-        if let Some(rows) = try_bulk(cx, &rest, "auto: the REST query timed out".into()).await? {
+        if let Some(rows) =
+            try_bulk(cx, Some(rest.clone()), "auto: the REST query timed out".into()).await?
+        {
             return Ok(rows);
         }
         rest.transport = Transport::Rest;
@@ -96,9 +104,14 @@ async fn detour(
 }
 
 /// The rows over Bulk, or `None` if Bulk will not give them and REST may.
-async fn try_bulk(cx: &Arc<Context>, read: &Read, why: String) -> Result<Option<BatchStream>> {
+async fn try_bulk(
+    cx: &Arc<Context>,
+    read: Option<Read>,
+    why: String,
+) -> Result<Option<BatchStream>> {
+    let Some(read) = read else { return Ok(None) };
     cx.stats.choose(Transport::Bulk, why);
-    match bulk::start(cx, read).await {
+    match bulk::start(cx, &read).await {
         Err(error) if error.leaves_rest_open() => {
             cx.stats.choose(Transport::Rest, format!("auto: Bulk refused: {error}"));
             Ok(None)

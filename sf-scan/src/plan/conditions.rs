@@ -22,6 +22,8 @@ pub(super) struct Conditions {
     pub explained: Vec<FilterExplain>,
     /// Whether they do more than leave out nulls for a test that is local.
     pub narrow: bool,
+    /// Whether every filter is sent closely enough that few rows are dropped locally.
+    pub are_close: bool,
     /// How many join keys the parts carry, if keys are what was sliced.
     pub sliced_keys: Option<usize>,
 }
@@ -104,6 +106,9 @@ impl Conditions {
                 .chain(raw)
                 .collect(),
             narrow: !source.raw_filters.is_empty() || verdicts.iter().any(narrows),
+            are_close: verdicts
+                .iter()
+                .all(|verdict| verdict.reason().is_none() || narrows(verdict)),
             sliced_keys,
         }
     }

@@ -8,6 +8,7 @@ pub(crate) mod shape;
 pub(crate) mod source;
 pub(crate) mod steps;
 pub(crate) mod totals;
+mod window;
 
 use std::fmt;
 use std::sync::Arc;

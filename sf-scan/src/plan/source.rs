@@ -35,9 +35,9 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    /// Whether filters, order and limit are applied here. An engine's hints are applied too when that
+    /// Whether the filters must be applied here. An engine's hints are applied too when that
     /// saves downloading files, and when the engine never sees the rows.
-    pub fn applies_steps(&self) -> bool {
+    pub fn applies_filters(&self) -> bool {
         !self.request.hints || !self.files.is_empty() || self.grouping.is_some()
     }
 

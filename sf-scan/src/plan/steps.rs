@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use sf_soql::ast::{Condition, Query, Sort};
+use sf_soql::ast::{Condition, Query};
 use sf_soql::{MAX_QUERY_CHARS, Order, Predicate, Reason, Verdict};
 
 use super::conditions::Conditions;
 use super::source::Source;
 use super::totals::Totals;
+use super::window::Window;
 use super::{Explain, Pushdown};
-use crate::fetch::{Read, select_list};
+use crate::fetch::{PAGE_ROWS, Read, select_list};
 use crate::{Error, ReadOptions, Result, Transport};
 
 /// Room for the clauses around the select list and the filters.
@@ -76,51 +77,22 @@ impl Steps {
             conditions.parts.clear();
         }
         let (exact, slices) = (conditions.are_exact(), conditions.parts.len());
-        let order = sorts(source, level, slices);
-        let pushed_limit = level.allows(source, Level::Nothing).and_then(|()| match () {
-            () if !exact => Err(Reason::LocalFilter),
-            () if order.is_err() => Err(Reason::LocalOrder),
-            () if !source.table.honours_limit() => Err(Reason::RestrictedObject),
-            () => Ok(request.limit.filter(|limit| *limit <= i32::MAX as u64)),
-        });
-        // An engine sorts for itself, so an order helps it only together with a limit.
-        let order = order.and_then(|sorts| match pushed_limit {
-            Ok(Some(_)) => Ok(sorts),
-            _ if request.hints && !sorts.is_empty() && request.limit.is_none() => {
-                Err(Reason::LocalOrder)
-            }
-            _ if request.hints && !sorts.is_empty() && !source.applies_steps() => {
-                Err(Reason::LocalFilter)
-            }
-            _ => Ok(sorts),
-        });
-        // A limit may be applied here only if every step before it is.
-        let is_complete = source.applies_steps() && !source.has_unknown_filter();
-        let limit = request.limit.filter(|_| is_complete || pushed_limit.is_ok());
-        let sort = if order.is_err() && (!request.hints || is_complete && limit.is_some()) {
-            source.order.clone()
-        } else {
-            Vec::new()
-        };
-        let may_stop_early =
-            request.limit.is_some() && order.is_ok() && !matches!(pushed_limit, Ok(Some(_)));
-
+        let window = Window::new(source, level, &conditions);
+        let recheck = source.applies_filters() || window.local_limit.is_some() && !exact;
         let totals = Totals::new(source, level, exact, slices);
-        let is_ordered = order.as_ref().is_ok_and(|sorts| !sorts.is_empty());
-        let (transport, transport_reason) = transport(source, is_ordered, order.is_ok())?;
+        let (transport, transport_reason) = transport(source, &window)?;
         let claimed = conditions.parts.iter().filter_map(|part| part.claim.as_ref()).take(1);
-        let rechecked =
-            source.filters.iter().chain(&source.keys).filter(|_| source.applies_steps());
+        let rechecked = source.filters.iter().chain(&source.keys).filter(|_| recheck);
         let needed = rechecked
             .chain(claimed)
             .flat_map(Predicate::columns)
-            .chain(sort.iter().map(|key| key.column.as_str()));
+            .chain(window.local_order.iter().map(|key| key.column.as_str()));
         let schema = source.fetch_schema(needed, transport != Transport::Bulk);
         let mut query =
             Query::new(select_list(&schema)?, source.object.clone()).and(conditions.shared);
         let sliced_keys = conditions.sliced_keys.map(|keys| (keys, query.clone()));
-        query.order_by = order.clone().unwrap_or_default();
-        query.limit = pushed_limit.unwrap_or_default();
+        query.order_by = window.sent_order.clone().unwrap_or_default();
+        query.limit = window.sent_limit.unwrap_or_default();
         let read = |condition: Option<Condition>| Read {
             query: query.clone().and(condition),
             schema: schema.clone(),
@@ -128,7 +100,7 @@ impl Steps {
             transport,
             divisible: source.table.has_id_ranges(),
             narrowed: conditions.narrow,
-            may_stop_early,
+            may_stop_early: window.may_stop_early(source),
             lanes: 1,
         };
         let reads: Vec<_> =
@@ -153,11 +125,12 @@ impl Steps {
             fields: source.projected.clone(),
             total_fields: source.total_fields,
             filters: conditions.explained,
-            order: (!source.order.is_empty()).then(|| Pushdown::of(&order)),
-            limit: request.limit.map(|_| Pushdown::of(&pushed_limit)),
+            order: (!source.order.is_empty()).then(|| Pushdown::of(&window.sent_order)),
+            limit: request.limit.map(|_| Pushdown::of(&window.sent_limit)),
             aggregate: totals.as_ref().map(Pushdown::of),
         };
-        let (recheck, totals) = (source.applies_steps(), totals.and_then(Result::ok));
+        let (sort, limit, totals) =
+            (window.local_order, window.local_limit, totals.and_then(Result::ok));
         Ok(Self {
             level,
             reads,
@@ -172,21 +145,7 @@ impl Steps {
     }
 }
 
-/// The `ORDER BY` to send, which is empty if no order was asked for.
-fn sorts(source: &Source, level: Level, slices: usize) -> Result<Vec<Sort>, Reason> {
-    if source.order.is_empty() {
-        return Ok(Vec::new());
-    }
-    level.allows(source, Level::Everything)?;
-    let sorts = source.table.sorts(&source.order)?;
-    if slices > 1 || source.request.options.transport == Transport::Bulk {
-        return Err(Reason::ParallelParts);
-    }
-    Ok(sorts)
-}
-
-/// `streams` tells whether rows can be given as they arrive, so that a limit ends the read.
-fn transport(source: &Source, is_ordered: bool, streams: bool) -> Result<(Transport, String)> {
+fn transport(source: &Source, window: &Window) -> Result<(Transport, String)> {
     let ReadOptions { transport, bulk_threshold, auto_probe, .. } = source.request.options;
     let rest = |why: &str| Ok((Transport::Rest, format!("auto: {why}")));
     match (transport, source.files.first()) {
@@ -197,8 +156,8 @@ fn transport(source: &Source, is_ordered: bool, streams: bool) -> Result<(Transp
         (Transport::Rest | Transport::Bulk, _) => Ok((transport, "forced".into())),
         (Transport::Auto, Some(_)) => rest("a base64 field is selected"),
         _ if !auto_probe => rest("the size probe is off"),
-        _ if is_ordered => rest("the rows must come in order"),
-        _ if streams && source.request.limit.is_some_and(|limit| limit <= bulk_threshold) => {
+        _ if window.is_sent_in_order() => rest("the rows must come in order"),
+        _ if matches!(window.sent_limit, Ok(Some(limit)) if limit <= bulk_threshold.max(PAGE_ROWS)) => {
             rest("the limit is small")
         }
         _ if !source.table.has_id_ranges() => rest("this kind of object is read over REST"),

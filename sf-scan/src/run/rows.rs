@@ -43,7 +43,10 @@ pub(super) fn checked(cx: &Arc<Context>, source: &Source, steps: &Arc<Steps>) ->
         .reads
         .iter()
         .any(|(read, _)| read.may_stop_early || read.query.limit.is_some() && slices > 1);
-    let lanes = if may_end_early { 1 } else { cx.client.max_in_flight() };
+    let (lanes, at_once) = (
+        cx.client.max_in_flight(),
+        if may_end_early { 1 } else { slices.min(cx.client.max_in_flight()) },
+    );
     if slices > 1
         && !may_end_early
         && let Err(refused) =
@@ -57,12 +60,12 @@ pub(super) fn checked(cx: &Arc<Context>, source: &Source, steps: &Arc<Steps>) ->
     let parts = stream::iter(0..slices).map(move |slice| {
         let (read, claim) = &steps.reads[slice];
         let (claim, filter) = (Filter::new(claim), filter.clone());
-        let rows = Read { lanes: (lanes / slices).max(1), ..read.clone() }.rows(&cx);
+        let rows = Read { lanes: lanes / at_once, ..read.clone() }.rows(&cx);
         Ok(rows
             .map(move |batch| Ok(filter.apply(claim.apply(without_orphaned_booleans(batch?)?)?)?))
             .boxed())
     });
-    tasks::merge(parts, lanes.min(slices))
+    tasks::merge(parts, at_once)
 }
 
 /// Bulk may write `false` for a boolean of a parent that does not exist.

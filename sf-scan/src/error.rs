@@ -84,6 +84,16 @@ pub enum Error {
         MAX_SORT_BYTES >> 20
     )]
     SortTooLarge,
+    /// Salesforce left rows out of a report's result.
+    #[error(
+        "Salesforce cut report {id} at {} rows, and has no next page; narrow the report, query its \
+         object instead, or set allow_truncated",
+        crate::report::MAX_REPORT_ROWS
+    )]
+    ReportTruncated {
+        /// The report's Id.
+        id: String,
+    },
     /// Arrow refused a computation.
     #[error(transparent)]
     Arrow(#[from] ArrowError),

@@ -32,6 +32,7 @@
 
 mod batches;
 pub mod decode;
+mod deleted;
 mod error;
 mod fetch;
 mod files;
@@ -39,12 +40,15 @@ mod local;
 mod options;
 mod plan;
 mod raw;
+pub mod report;
 mod resume;
 mod run;
 mod scan;
 mod stats;
+mod untyped;
 
 pub use batches::Batches;
+pub use deleted::{DeletedIds, DeletedQuery, DeletedSource};
 pub use error::{Error, Result};
 pub use files::{MAX_FILE_BYTES, open_file};
 pub use options::{ReadOptions, Transport};
@@ -53,3 +57,4 @@ pub use raw::soql;
 pub use resume::resume_job;
 pub use scan::{Column, Scan};
 pub use stats::{Progress, Stats};
+pub use untyped::{SoqlAggregate, json_records};

@@ -211,13 +211,16 @@ mod tests {
             Layout::of(&report, &ReportOptions { typed, ..ReportOptions::default() }).unwrap();
         let batch =
             serde_json::from_str::<Run>(json).unwrap().rows(&report, &layout).unwrap().batch;
-        let row = |index| {
-            batch
-                .columns()
-                .iter()
-                .map(|column| array_value_to_string(column, index).unwrap())
-                .collect()
+        // Showing a named time zone needs a zone database.
+        let zoneless = DataType::Timestamp(arrow_schema::TimeUnit::Microsecond, None);
+        let shown = |column: &arrow_array::ArrayRef, index| match column.data_type() {
+            DataType::Timestamp(..) => {
+                array_value_to_string(&arrow_cast::cast(column, &zoneless).unwrap(), index)
+            }
+            _ => array_value_to_string(column, index),
         };
+        let row =
+            |index| batch.columns().iter().map(|column| shown(column, index).unwrap()).collect();
         (
             batch.schema().fields().iter().map(|field| field.name().clone()).collect(),
             (0..batch.num_rows()).map(row).collect(),

@@ -1,0 +1,247 @@
+// Tells each Salesforce scan what the finished plan does with its rows. Filters, orders and limits
+// stay in the plan, so they only save work; an aggregate that Salesforce computes is replaced.
+#include "optimizer/join_keys.hpp"
+#include "optimizer/literals.hpp"
+#include "optimizer/trace.hpp"
+
+namespace duckdb::salesforce {
+namespace {
+
+// Presents a scan's columns under the bindings of the operator that it replaces.
+struct LogicalRelabel : LogicalExtensionOperator {
+    LogicalRelabel(unique_ptr<LogicalOperator> scan, vector<ColumnBinding> bindings)
+        : bindings(std::move(bindings)) {
+        children.push_back(std::move(scan));
+    }
+
+    string GetName() const override { return "SALESFORCE_AGGREGATE"; }
+    bool SupportSerialization() const override { return false; }
+    vector<ColumnBinding> GetColumnBindings() override { return bindings; }
+    void ResolveTypes() override { types = children[0]->types; }
+
+    PhysicalOperator &CreatePlan(ClientContext &, PhysicalPlanGenerator &planner) override {
+        return planner.CreatePlan(*children[0]);
+    }
+
+    vector<ColumnBinding> bindings;
+};
+
+bool ContainsScan(const LogicalOperator &op) {
+    return SourceData::OfObjectScan(op) ||
+           std::any_of(op.children.begin(), op.children.end(),
+                       [](auto &child) { return ContainsScan(*child); });
+}
+
+// DuckDB would drop everything below LIMIT 0 before a scan is planned, and the diagnostics are to
+// show that plan. It leaves a limit alone that is an expression.
+constexpr const char *HELD_ZERO = "salesforce: LIMIT 0";
+
+void HoldZeroLimits(LogicalOperator &op) {
+    if (op.type == LogicalOperatorType::LOGICAL_LIMIT) {
+        auto &limit = op.Cast<LogicalLimit>().limit_val;
+        if (limit.Type() == LimitNodeType::CONSTANT_VALUE && limit.GetConstantValue() == 0 &&
+            ContainsScan(op)) {
+            auto zero = make_uniq<BoundConstantExpression>(Value::BIGINT(0));
+            zero->SetAlias(HELD_ZERO);
+            limit = BoundLimitNode::ExpressionValue(std::move(zero));
+        }
+    }
+    for (auto &child : op.children) {
+        HoldZeroLimits(*child);
+    }
+}
+
+bool IsHeldZeroLimit(const LogicalOperator &op) {
+    if (op.type != LogicalOperatorType::LOGICAL_LIMIT) {
+        return false;
+    }
+    auto &limit = op.Cast<LogicalLimit>().limit_val.GetExpression();
+    return limit && limit->GetAlias() == HELD_ZERO;
+}
+
+// How many rows a limit reads, if that is a constant.
+optional_idx RowsRead(const LogicalLimit &limit) {
+    auto offset = limit.offset_val.Type();
+    if (limit.limit_val.Type() != LimitNodeType::CONSTANT_VALUE ||
+        (offset != LimitNodeType::CONSTANT_VALUE && offset != LimitNodeType::UNSET)) {
+        return {};
+    }
+    return limit.limit_val.GetConstantValue() +
+           (offset == LimitNodeType::UNSET ? 0 : limit.offset_val.GetConstantValue());
+}
+
+class Pushdown {
+public:
+    explicit Pushdown(ClientContext &context) : context(context) {}
+
+    void Visit(unique_ptr<LogicalOperator> &op) {
+        if (IsHeldZeroLimit(*op)) {
+            Pushdown below(*this);
+            below.plan_only = true;
+            below.Visit(op->children[0]);
+            op = make_uniq<LogicalEmptyResult>(std::move(op));
+            return;
+        }
+        if (auto trace = Trace::Of(*op)) {
+            Push(*trace, Request{});
+            return;
+        }
+        if (op->children.size() == 1) {
+            if (auto trace = Trace::Of(*op->children[0])) {
+                PushConsumer(op, *trace);
+                return;
+            }
+        }
+        Pushdown below(*this);
+        below.repeated |= op->type == LogicalOperatorType::LOGICAL_RECURSIVE_CTE;
+        for (auto &child : op->children) {
+            below.Visit(child);
+        }
+        if (!repeated && pushdown_enabled(Host(context))) {
+            CollectJoinKeys(*op);
+        }
+    }
+
+private:
+    // `op` reads the rows of one scan, filtered and projected.
+    void PushConsumer(unique_ptr<LogicalOperator> &op, const Trace &trace) {
+        Request hints{};
+        switch (op->type) {
+        case LogicalOperatorType::LOGICAL_LIMIT:
+            if (auto rows = RowsRead(op->Cast<LogicalLimit>()); rows.IsValid()) {
+                hints.limited = true;
+                hints.limit = rows.GetIndex();
+            }
+            break;
+        case LogicalOperatorType::LOGICAL_TOP_N: {
+            auto &top = op->Cast<LogicalTopN>();
+            hints.limited = true;
+            hints.limit = top.limit + top.offset;
+            for (auto &order : top.orders) {
+                hints.order.push_back({trace.Describe(*order.expression),
+                                       order.type == OrderType::DESCENDING,
+                                       order.null_order == OrderByNullType::NULLS_FIRST});
+            }
+            break;
+        }
+        case LogicalOperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY:
+            if (PushAggregate(op, trace)) {
+                return;
+            }
+            break;
+        case LogicalOperatorType::LOGICAL_DISTINCT:
+            if (PushDistinct(op->children[0], trace, op->Cast<LogicalDistinct>())) {
+                return;
+            }
+            break;
+        default:
+            break;
+        }
+        Push(trace, std::move(hints));
+    }
+
+    bool PushAggregate(unique_ptr<LogicalOperator> &op, const Trace &trace) {
+        auto &aggregate = op->Cast<LogicalAggregate>();
+        auto &sets = aggregate.grouping_sets;
+        if (!aggregate.grouping_functions.empty() || sets.size() > 1 ||
+            (sets.size() == 1 && sets[0].size() != aggregate.groups.size())) {
+            return false;
+        }
+        Request hints{};
+        for (auto &group : aggregate.groups) {
+            hints.groups.push_back(trace.Describe(*group));
+        }
+        for (auto &expression : aggregate.expressions) {
+            hints.aggregates.push_back(trace.Describe(*expression));
+        }
+        return Replace(op, trace, std::move(hints));
+    }
+
+    // Groups by every column of `input`. DISTINCT stays above, and finds no repeats.
+    bool PushDistinct(unique_ptr<LogicalOperator> &input, const Trace &trace,
+                      const LogicalDistinct &distinct) {
+        if (distinct.distinct_type != DistinctType::DISTINCT) {
+            return false;
+        }
+        input->ResolveOperatorTypes();
+        Request hints{};
+        auto bindings = input->GetColumnBindings();
+        for (idx_t i = 0; i < bindings.size(); i++) {
+            hints.groups.push_back(
+                trace.Describe(BoundColumnRefExpression(input->types[i], bindings[i])));
+        }
+        return Replace(input, trace, std::move(hints));
+    }
+
+    // Puts a scan of the groups and aggregates in the place of `op`, if Salesforce computes them.
+    bool Replace(unique_ptr<LogicalOperator> &op, const Trace &trace, Request hints) {
+        auto &data = trace.Data();
+        hints.filters = trace.Filters();
+        auto verdict = judge_aggregate(Host(context), data.source(), hints);
+        if (!verdict.pushed) {
+            data.hints.local_aggregate = std::move(verdict.reason);
+            return false;
+        }
+        op->ResolveOperatorTypes();
+        auto &rows = trace.Scan();
+        auto grouped = make_uniq<SourceData>(data.shared);
+        grouped->hints = std::move(hints);
+        auto &grouped_data = *grouped;
+        auto scan = make_uniq<LogicalGet>(rows.table_index, rows.function, std::move(grouped),
+                                          op->types, vector<Identifier>());
+        for (auto *nodes : {&grouped_data.hints.groups, &grouped_data.hints.aggregates}) {
+            for (auto &node : *nodes) {
+                scan->AddColumnId(scan->names.size());
+                scan->names.emplace_back(string(node.role == Role::Field ? node.name : node.sql));
+            }
+        }
+        scan->SetEstimatedCardinality(grouped_data.hints.groups.empty() ? 1 : STANDARD_VECTOR_SIZE);
+        Explain(*scan, grouped_data);
+        op = make_uniq<LogicalRelabel>(std::move(scan), op->GetColumnBindings());
+        return true;
+    }
+
+    void Push(const Trace &trace, Request hints) {
+        auto &data = trace.Data();
+        hints.filters = trace.Filters();
+        hints.local_aggregate = data.hints.local_aggregate;
+        data.hints = std::move(hints);
+        Explain(trace.Scan(), data);
+    }
+
+    void Explain(LogicalGet &scan, SourceData &data) {
+        vector<optional_idx> positions;
+        auto request = data.RequestFor(scan.GetColumnIds(), positions);
+        for (auto &entry : explain_scan(Host(context), data.source(), request, plan_only)) {
+            data.explanation[string(entry.name)] = string(entry.value.text);
+        }
+    }
+
+    ClientContext &context;
+    // Below LIMIT 0: the plan is kept for the diagnostics and never run.
+    bool plan_only = false;
+    // In a recursive query, where a join is built many times.
+    bool repeated = false;
+};
+
+} // namespace
+
+void RegisterOptimizer(DBConfig &config) {
+    OptimizerExtension extension;
+    extension.pre_optimize_function = [](OptimizerExtensionInput &input,
+                                         unique_ptr<LogicalOperator> &plan) {
+        if (ContainsScan(*plan)) {
+            RewriteLiterals(input.context, *plan);
+            HoldZeroLimits(*plan);
+        }
+    };
+    extension.optimize_function = [](OptimizerExtensionInput &input,
+                                     unique_ptr<LogicalOperator> &plan) {
+        if (ContainsScan(*plan)) {
+            Pushdown(input.context).Visit(plan);
+        }
+    };
+    OptimizerExtension::Register(config, std::move(extension));
+}
+
+} // namespace duckdb::salesforce

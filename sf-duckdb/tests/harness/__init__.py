@@ -1,0 +1,1 @@
+"""Runs the extension in the official DuckDB builds, against the emulator."""

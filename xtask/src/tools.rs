@@ -1,0 +1,67 @@
+//! The official DuckDB builds and the linters, in a Python environment of their own.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::support::{CacheFolder, cargo, output, root, run};
+
+pub struct Tools {
+    programs: PathBuf,
+}
+
+impl Tools {
+    /// Installs them, unless this machine has them already.
+    pub fn install() -> Result<Self> {
+        let requirements = root().join("sf-duckdb/tests/requirements.txt");
+        let cache = CacheFolder::open("python", &fs::read_to_string(&requirements)?)?;
+        let tools =
+            Self { programs: cache.path.join(if cfg!(windows) { "Scripts" } else { "bin" }) };
+        let done = cache.path.join("installed");
+        if !done.exists() {
+            eprintln!("Installing DuckDB and the linters into {}", cache.path.display());
+            let python = if cfg!(windows) { "python" } else { "python3" };
+            run(Command::new(python).args(["-m", "venv"]).arg(&cache.path))?;
+            let pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r"];
+            run(tools.command("python").args(pip).arg(requirements))?;
+            fs::write(done, "")?;
+        }
+        Ok(tools)
+    }
+
+    /// One of the installed programs, to run in the checkout.
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(self.programs.join(program));
+        command.current_dir(root());
+        command
+    }
+}
+
+pub fn lint() -> Result<()> {
+    let tools = Tools::install()?;
+    run(cargo().args(["fmt", "--all", "--check"]))?;
+    run(tools.command("clang-format").args(["--dry-run", "--Werror"]).args(files(&CPP)?))?;
+    run(tools.command("ruff").args(["format", "--check"]))?;
+    run(tools.command("ruff").arg("check"))?;
+    run(tools.command("mypy").args(files(&["*.py", ":!*/test_*.py"])?))?;
+    run(cargo().args(["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"]))
+}
+
+pub fn format() -> Result<()> {
+    let tools = Tools::install()?;
+    run(tools.command("clang-format").arg("-i").args(files(&CPP)?))?;
+    run(tools.command("ruff").args(["check", "--fix-only", "--select=I"]))?;
+    run(tools.command("ruff").arg("format"))
+}
+
+const CPP: [&str; 2] = ["*.cpp", "*.hpp"];
+
+/// The project's files that match these git patterns.
+fn files(patterns: &[&str]) -> Result<Vec<String>> {
+    let mut git = Command::new("git");
+    git.current_dir(root()).args(["ls-files", "--cached", "--others", "--exclude-standard"]);
+    let listed = output(git.args(patterns))?;
+    Ok(listed.lines().filter(|file| root().join(file).exists()).map(str::to_owned).collect())
+}

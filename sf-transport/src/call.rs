@@ -3,7 +3,7 @@
 use std::{fmt, str::FromStr, sync::Arc};
 
 use bytes::Bytes;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use reqwest::{Method, header::HeaderMap};
 use serde::de::DeserializeOwned;
 use url::Url;
@@ -222,8 +222,8 @@ pub fn checked_name<'a>(what: &str, name: &'a str) -> Result<&'a str> {
 }
 
 /// Percent-encodes everything but the characters that RFC 3986 leaves unreserved.
-pub fn url_encode(text: &str) -> String {
+pub fn url_encode(text: &[u8]) -> String {
     const RESERVED: &AsciiSet =
         &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-    utf8_percent_encode(text, RESERVED).to_string()
+    percent_encode(text, RESERVED).to_string()
 }

@@ -6,6 +6,9 @@ namespace duckdb::salesforce {
 namespace {
 
 struct StateHolder : ClientContextState {
+    void QueryBegin(ClientContext &) override { state->end_statement(); }
+    void QueryEnd() override { state->end_statement(); }
+
     rust::Box<ConnectionState> state = new_connection_state();
 };
 

@@ -1,4 +1,6 @@
 // Feeds DuckDB's threads from a Rust stream of Arrow batches.
+#include "reader.hpp"
+
 #include "optimizer/join_keys.hpp"
 #include "table_function.hpp"
 
@@ -22,10 +24,8 @@ struct SharedState : GlobalTableFunctionState {
             for (auto &keys : data.join_keys) {
                 keys->AddTo(request);
             }
-            reader = start_reading(Host(context), data.source(), request);
-            ArrowSchemaWrapper exported;
-            export_reader_schema(Host(context), **reader, &exported.arrow_schema);
-            ArrowTableFunction::PopulateArrowTableSchema(context, schema, exported.arrow_schema);
+            reading =
+                make_uniq<Reading>(context, start_reading(Host(context), data.source(), request));
         } catch (std::exception &error) {
             // Keeps the other threads from starting the same work again.
             failure = ErrorData(error);
@@ -40,19 +40,14 @@ struct SharedState : GlobalTableFunctionState {
     mutex lock;
     atomic<bool> started{false};
     ErrorData failure;
-    optional<rust::Box<Reader>> reader;
+    unique_ptr<Reading> reading;
     vector<optional_idx> positions;
-    ArrowTableSchema schema;
 };
 
-struct ThreadState : ArrowScanLocalState {
-    explicit ThreadState(ClientContext &context)
-        : ArrowScanLocalState(make_uniq<ArrowArrayWrapper>(), context) {}
+struct ThreadState : LocalTableFunctionState {
+    explicit ThreadState(ClientContext &context) : cursor(context) {}
 
-    idx_t Remaining() const { return NumericCast<idx_t>(chunk->arrow_array.length) - chunk_offset; }
-
-    bool ready = false;
-    DataChunk converted;
+    Cursor cursor;
 };
 
 struct Resume : AsyncTask {
@@ -68,13 +63,8 @@ bool Yield(TableFunctionInput &input) {
     return input.HandleBlocked(blocked);
 }
 
-void Emit(ClientContext &context, SharedState &shared, ThreadState &thread, DataChunk &output) {
-    auto count = MinValue<idx_t>(STANDARD_VECTOR_SIZE, thread.Remaining());
-    thread.converted.Reset();
-    thread.converted.SetChildCardinality(count);
-    ArrowTableFunction::ArrowToDuckDB(thread, shared.schema.GetColumns(), thread.converted);
-    thread.chunk_offset += count;
-
+void Emit(ClientContext &context, const SharedState &shared, DataChunk &rows, DataChunk &output) {
+    auto count = rows.size();
     output.SetChildCardinality(count);
     for (idx_t i = 0; i < output.ColumnCount(); i++) {
         auto &target = output.data[i];
@@ -82,7 +72,7 @@ void Emit(ClientContext &context, SharedState &shared, ThreadState &thread, Data
             target.Reference(Value(target.GetType()), count_t(count));
             continue;
         }
-        auto &column = thread.converted.data[shared.positions[i].GetIndex()];
+        auto &column = rows.data[shared.positions[i].GetIndex()];
         if (column.GetType() == target.GetType()) {
             target.Reference(column);
         } else {
@@ -93,25 +83,17 @@ void Emit(ClientContext &context, SharedState &shared, ThreadState &thread, Data
 
 void Read(ClientContext &context, TableFunctionInput &input, DataChunk &output) {
     auto &shared = input.global_state->Cast<SharedState>();
-    auto &thread = input.local_state->Cast<ThreadState>();
-    if (!thread.ready) {
+    auto &cursor = input.local_state->Cast<ThreadState>().cursor;
+    if (!shared.started) {
         shared.Start(context, input.bind_data->Cast<SourceData>());
-        if (!shared.schema.GetTypes().empty()) {
-            thread.converted.Initialize(context, shared.schema.GetTypes());
-        }
-        thread.ready = true;
     }
-    while (thread.Remaining() == 0) {
-        context.BlockingInterruptCheck();
-        auto batch = make_shared_ptr<ArrowArrayWrapper>();
-        auto step = next_batch(**shared.reader, &batch->arrow_array, thread.batch_index);
-        if (step == Step::Done || (step == Step::Waiting && Yield(input))) {
-            return;
-        }
-        thread.Reset();
-        thread.chunk = std::move(batch);
+    auto step = cursor.Advance(*shared.reading);
+    while (step == Step::Waiting && !Yield(input)) {
+        step = cursor.Advance(*shared.reading);
     }
-    Emit(context, shared, thread, output);
+    if (step == Step::Batch) {
+        Emit(context, shared, cursor.rows, output);
+    }
 }
 
 unique_ptr<GlobalTableFunctionState> InitShared(ClientContext &, TableFunctionInitInput &input) {
@@ -131,14 +113,46 @@ unique_ptr<LocalTableFunctionState> InitThread(ExecutionContext &context, TableF
 
 double Progress(ClientContext &, const FunctionData *, const GlobalTableFunctionState *state) {
     auto &shared = state->Cast<SharedState>();
-    return shared.started ? 100 * progress(**shared.reader) : 0;
+    return shared.started ? 100 * progress(*shared.reading->reader) : 0;
 }
 
 OperatorPartitionData BatchNumber(ClientContext &, TableFunctionGetPartitionInput &input) {
-    return OperatorPartitionData(input.local_state->Cast<ThreadState>().batch_index);
+    return OperatorPartitionData(input.local_state->Cast<ThreadState>().cursor.BatchNumber());
 }
 
 } // namespace
+
+Reading::Reading(ClientContext &context, rust::Box<Reader> reader) : reader(std::move(reader)) {
+    ArrowSchemaWrapper exported;
+    export_reader_schema(Host(context), *this->reader, &exported.arrow_schema);
+    ArrowTableFunction::PopulateArrowTableSchema(context, schema, exported.arrow_schema);
+}
+
+Cursor::Cursor(ClientContext &context) : batch(make_uniq<ArrowArrayWrapper>(), context) {}
+
+Step Cursor::Advance(Reading &reading) {
+    auto remaining = [&] {
+        return NumericCast<idx_t>(batch.chunk->arrow_array.length) - batch.chunk_offset;
+    };
+    if (remaining() == 0) {
+        batch.context.BlockingInterruptCheck();
+        auto next = make_shared_ptr<ArrowArrayWrapper>();
+        auto step = next_batch(*reading.reader, &next->arrow_array, batch.batch_index);
+        if (step != Step::Batch) {
+            return step;
+        }
+        batch.Reset();
+        batch.chunk = std::move(next);
+    }
+    if (rows.ColumnCount() != reading.schema.GetTypes().size()) {
+        rows.Initialize(batch.context, reading.schema.GetTypes());
+    }
+    rows.Reset();
+    rows.SetChildCardinality(MinValue<idx_t>(STANDARD_VECTOR_SIZE, remaining()));
+    ArrowTableFunction::ArrowToDuckDB(batch, reading.schema.GetColumns(), rows);
+    batch.chunk_offset += rows.size();
+    return Step::Batch;
+}
 
 void AddReader(TableFunction &function) {
     function.function = Read;

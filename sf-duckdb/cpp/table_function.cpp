@@ -95,8 +95,8 @@ Request SourceData::RequestFor(const vector<ColumnIndex> &columns,
             continue;
         }
         positions.emplace_back(request.columns.size());
-        request.columns.push_back(
-            MemberOf(column.IsRowIdColumn() ? ColumnIndex(source().id_column()) : column));
+        auto is_id = column.IsRowIdColumn() || deferred_files.count(column.GetPrimaryIndex());
+        request.columns.push_back(MemberOf(is_id ? ColumnIndex(source().id_column()) : column));
     }
     return request;
 }

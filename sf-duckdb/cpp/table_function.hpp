@@ -34,6 +34,8 @@ struct SourceData : FunctionData {
     bool filtered = false;
     Request hints{};
     vector<shared_ptr<JoinKeys>> join_keys;
+    // The file columns that hold the row's Id, until a later operator downloads them.
+    unordered_set<idx_t> deferred_files;
     InsertionOrderPreservingMap<string> explanation;
 };
 

@@ -1,7 +1,8 @@
 //! An attached org, and its objects as tables.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError, mpsc};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, mpsc};
 use std::time::Duration;
 
 use salesforce_arrow::Org;
@@ -13,13 +14,14 @@ use crate::credentials::{self, SCHEME};
 use crate::error::{Error, Result};
 use crate::runtime::runtime;
 use crate::scan::ObjectScan;
-use crate::session::Session;
+use crate::session::{Session, lock};
 use crate::source::Source;
 
 /// How long DETACH waits for unfinished jobs to be aborted.
 const SETTLE_TIME: Duration = Duration::from_secs(5);
 
 pub struct Attached {
+    id: u64,
     org: Org,
     /// The objects that queries have used, so that a listing can show their columns with no call.
     used: Mutex<HashMap<String, LastSchema>>,
@@ -44,12 +46,13 @@ impl Attached {
         let org =
             Org::builder().label(label).options(options).settings(session.settings()?).build()?;
         session.block_on(org.client().login())?;
-        Ok(Self { org, used: Mutex::default() })
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Ok(Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), org, used: Mutex::default() })
     }
 
     /// The org for one statement of this connection.
     pub fn org(&self, session: &Session) -> Result<Org> {
-        Ok(self.org.with_settings(session.settings()?))
+        session.statement_view(self.id, &self.org)
     }
 
     pub fn objects(&self, session: &Session) -> Result<Vec<String>> {
@@ -77,14 +80,14 @@ impl Attached {
             return Err(Error::binder(format!("Salesforce does not let {name} be queried")));
         }
         let last = LastSchema { table: table.clone(), options };
-        let mut used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut used = lock(&self.used);
         used.insert(table.describe.name.clone(), last.clone());
         session.remember(last)?;
         Ok(table)
     }
 
     fn known(&self, session: &Session, name: &str) -> Result<Option<TableSchema>> {
-        let used = self.used.lock().unwrap_or_else(PoisonError::into_inner).get(name).cloned();
+        let used = lock(&self.used).get(name).cloned();
         let Some(LastSchema { table, options }) = used else { return Ok(None) };
         let is_cached =
             options.source == SchemaSource::Tooling || self.org.metadata().cached(name).is_some();

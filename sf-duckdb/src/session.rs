@@ -2,8 +2,9 @@
 
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::pin::pin;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use salesforce_arrow::{Org, Settings};
 use tokio::time::timeout;
@@ -13,9 +14,24 @@ use crate::error::{Class, Error, Result};
 use crate::runtime::{PATIENCE, runtime};
 use crate::settings;
 
-/// What a connection remembers between statements: one value of each type.
+/// What a connection remembers.
 #[derive(Default)]
-pub struct ConnectionState(Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>);
+pub struct ConnectionState {
+    /// One value of each type.
+    values: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
+    /// The running statement's view of each attached org that it has used.
+    orgs: Mutex<HashMap<u64, Org>>,
+}
+
+impl ConnectionState {
+    pub fn end_statement(&self) {
+        lock(&self.orgs).clear();
+    }
+}
+
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Valid for one call from C++, on DuckDB's thread.
 pub struct Session<'a> {
@@ -30,6 +46,17 @@ impl<'a> Session<'a> {
     /// The org attached under this alias, with this connection's settings.
     pub fn org(&self, alias: &str) -> Result<Org> {
         self.host.catalog(alias)?.org(self)
+    }
+
+    /// A view of the org with this `id`, under the connection's settings. All that one statement
+    /// does shares it, and so its call budget.
+    pub fn statement_view(&self, id: u64, org: &Org) -> Result<Org> {
+        Ok(match lock(&self.host.state()?.orgs).entry(id) {
+            Entry::Occupied(view) => view.get().clone(),
+            Entry::Vacant(place) => {
+                place.insert(org.with_settings(self.settings()?).for_statement()).clone()
+            }
+        })
     }
 
     /// The values of the `sf_*` settings.
@@ -64,13 +91,13 @@ impl<'a> Session<'a> {
 
     /// Keeps a value until the connection closes, or another of its type replaces it.
     pub fn remember<T: Any + Send + Sync>(&self, value: T) -> Result<()> {
-        let mut values = self.host.state()?.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut values = lock(&self.host.state()?.values);
         values.insert(TypeId::of::<T>(), Arc::new(value));
         Ok(())
     }
 
     pub fn recall<T: Any + Send + Sync>(&self) -> Result<Option<Arc<T>>> {
-        let values = self.host.state()?.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let values = lock(&self.host.state()?.values);
         Ok(values.get(&TypeId::of::<T>()).and_then(|value| value.clone().downcast().ok()))
     }
 }

@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use arrow_array::builder::BinaryBuilder;
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, RecordBatch};
+use arrow_array::{Array, ArrayRef, RecordBatch, StringArray};
 use arrow_schema::{DataType, Field, FieldRef, Schema};
 use async_stream::try_stream;
 use base64::Engine;
 use futures::{StreamExt, TryStreamExt, stream};
-use sf_metadata::{Metadata, Resolved};
+use sf_metadata::{Metadata, Resolved, SchemaOptions};
 use sf_soql::ast::{Condition, Literal, Query};
 use sf_soql::{FieldType, Id, Op, Path};
 use sf_transport::{ByteStream, Client};
 
 use crate::fetch::{BatchStream, Context, Pages, tasks};
-use crate::{Error, Result, local};
+use crate::{Error, Explain, Plan, ReadOptions, Result, Transport, local};
 
 /// The largest file that is read as a cell. [`open_file`] streams files of any size.
 pub const MAX_FILE_BYTES: usize = 64 << 20;
@@ -41,6 +41,15 @@ impl FileColumn {
     pub fn new(output: FieldRef, file: &Resolved, key: String) -> Result<Self> {
         Ok(Self { output, object: file.object.name.parse()?, field: file.field.name.parse()?, key })
     }
+
+    async fn of(metadata: &Metadata, object: &str, field: &str) -> Result<Self> {
+        let file = metadata.resolve(object, &field.parse()?).await?;
+        if file.field.field_type() != FieldType::Base64 || !file.references.is_empty() {
+            let object = &file.object.name;
+            return Err(Error::Invalid(format!("{object}.{} is not a base64 field", file.path)));
+        }
+        Self::new(Arc::new(file.field.arrow_field(&SchemaOptions::default())), &file, "Id".into())
+    }
 }
 
 /// Streams one record's file, such as the `VersionData` of a ContentVersion, whatever its size.
@@ -50,16 +59,28 @@ pub async fn open_file(
     id: &str,
     field: &str,
 ) -> Result<ByteStream> {
-    let describe = metadata.describe(object).await?;
-    let field = describe.require_field(field)?;
-    if field.field_type() != FieldType::Base64 {
-        return Err(Error::Invalid(format!(
-            "{}.{} is not a base64 field",
-            describe.name, field.name
-        )));
-    }
-    let link = link(metadata.client(), &describe.name.parse()?, id.parse()?, &field.name.parse()?);
+    let column = FileColumn::of(metadata, object, field).await?;
+    let link = link(metadata.client(), &column.object, id.parse()?, &column.field);
     Ok(metadata.client().download(&link).await?)
+}
+
+/// Plans the download of these records' files, as one binary column in the order of `ids`.
+pub async fn files(metadata: &Metadata, object: &str, field: &str, ids: Vec<Id>) -> Result<Plan> {
+    let column = FileColumn::of(metadata, object, field).await?;
+    let ids: ArrayRef = Arc::new(StringArray::from_iter_values(ids.iter().map(Id::as_str)));
+    let records = RecordBatch::try_from_iter([(&column.key, ids)])?;
+    let schema = Arc::new(Schema::new([column.output.clone()]));
+    let explain = Explain {
+        object: column.object.to_string(),
+        transport: Transport::Rest,
+        fields: vec![column.field.to_string()],
+        ..Explain::default()
+    };
+    Ok(Plan::fixed(metadata, ReadOptions::default(), schema, explain, move |cx| {
+        let records = stream::iter([Ok(records.clone())]).boxed();
+        let with_files = attach(&cx, records, std::slice::from_ref(&column), false);
+        with_files.map(|batch| Ok(batch?.project(&[1])?)).boxed()
+    }))
 }
 
 fn link(client: &Client, object: &Path, id: Id, field: &Path) -> String {

@@ -50,7 +50,7 @@ mod untyped;
 pub use batches::Batches;
 pub use deleted::{DeletedIds, DeletedQuery, DeletedSource};
 pub use error::{Error, Result};
-pub use files::{MAX_FILE_BYTES, open_file};
+pub use files::{MAX_FILE_BYTES, files, open_file};
 pub use options::{ReadOptions, Transport};
 pub use plan::{Explain, FilterExplain, Partition, Plan, Pushdown};
 pub use raw::soql;

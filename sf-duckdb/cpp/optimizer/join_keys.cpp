@@ -1,5 +1,6 @@
 #include "optimizer/join_keys.hpp"
 
+#include "optimizer/pass_through.hpp"
 #include "optimizer/trace.hpp"
 
 namespace duckdb::salesforce {
@@ -50,18 +51,12 @@ private:
     shared_ptr<JoinKeys> keys;
 };
 
-struct LogicalCollectKeys : LogicalExtensionOperator {
+struct LogicalCollectKeys : LogicalPassThrough {
     LogicalCollectKeys(unique_ptr<LogicalOperator> child, unique_ptr<Expression> key,
                        shared_ptr<JoinKeys> keys)
-        : keys(std::move(keys)) {
-        children.push_back(std::move(child));
+        : LogicalPassThrough(OPERATOR_NAME, std::move(child)), keys(std::move(keys)) {
         expressions.push_back(std::move(key));
     }
-
-    string GetName() const override { return OPERATOR_NAME; }
-    bool SupportSerialization() const override { return false; }
-    vector<ColumnBinding> GetColumnBindings() override { return children[0]->GetColumnBindings(); }
-    void ResolveTypes() override { types = children[0]->types; }
 
     PhysicalOperator &CreatePlan(ClientContext &, PhysicalPlanGenerator &planner) override {
         return planner.Make<PhysicalCollectKeys>(planner.CreatePlan(*children[0]),

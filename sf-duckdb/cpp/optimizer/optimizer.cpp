@@ -1,23 +1,21 @@
 // Tells each Salesforce scan what the finished plan does with its rows. Filters, orders and limits
 // stay in the plan, so they only save work; an aggregate that Salesforce computes is replaced.
+#include "optimizer/files.hpp"
 #include "optimizer/join_keys.hpp"
 #include "optimizer/literals.hpp"
+#include "optimizer/pass_through.hpp"
 #include "optimizer/trace.hpp"
 
 namespace duckdb::salesforce {
 namespace {
 
 // Presents a scan's columns under the bindings of the operator that it replaces.
-struct LogicalRelabel : LogicalExtensionOperator {
+struct LogicalRelabel : LogicalPassThrough {
     LogicalRelabel(unique_ptr<LogicalOperator> scan, vector<ColumnBinding> bindings)
-        : bindings(std::move(bindings)) {
-        children.push_back(std::move(scan));
-    }
+        : LogicalPassThrough("SALESFORCE_AGGREGATE", std::move(scan)),
+          bindings(std::move(bindings)) {}
 
-    string GetName() const override { return "SALESFORCE_AGGREGATE"; }
-    bool SupportSerialization() const override { return false; }
     vector<ColumnBinding> GetColumnBindings() override { return bindings; }
-    void ResolveTypes() override { types = children[0]->types; }
 
     PhysicalOperator &CreatePlan(ClientContext &, PhysicalPlanGenerator &planner) override {
         return planner.CreatePlan(*children[0]);
@@ -239,6 +237,7 @@ void RegisterOptimizer(DBConfig &config) {
                                      unique_ptr<LogicalOperator> &plan) {
         if (ContainsScan(*plan)) {
             Pushdown(input.context).Visit(plan);
+            DeferFiles(plan);
         }
     };
     OptimizerExtension::Register(config, std::move(extension));

@@ -91,6 +91,15 @@ bool IsHashJoin(const LogicalOperator &op) {
            op.Cast<LogicalComparisonJoin>().HasEquality(ranges) && ranges < 2;
 }
 
+bool IsListJoin(const LogicalOperator &op) {
+    if (!IsHashJoin(op)) {
+        return false;
+    }
+    auto &join = op.Cast<LogicalComparisonJoin>();
+    return JoinsConstants(join) &&
+           (join.join_type == JoinType::MARK || join.join_type == JoinType::SEMI);
+}
+
 string FieldName(const LogicalGet &scan, const ColumnIndex &column) {
     auto &source = SourceData::OfObjectScan(scan)->source();
     // The scan's own names may be the aliases that a query gave to a table function's columns.
@@ -142,9 +151,9 @@ bool Trace::Descend(LogicalOperator &op, bool through_joins) {
         }
     } else if (IsHashJoin(op)) {
         auto &join = op.Cast<LogicalComparisonJoin>();
-        if (JoinsConstants(join) && join.join_type == JoinType::MARK) {
+        if (IsListJoin(join) && join.join_type == JoinType::MARK) {
             marked_lists.emplace(join.mark_index, join);
-        } else if (JoinsConstants(join) && join.join_type == JoinType::SEMI) {
+        } else if (IsListJoin(join)) {
             filtering_lists.emplace_back(join);
         } else if (!through_joins || !TreatsLeftRowsAlone(join.join_type)) {
             return false;

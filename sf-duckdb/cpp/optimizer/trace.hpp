@@ -7,6 +7,8 @@ namespace duckdb::salesforce {
 
 // Whether a join streams its left child past a hash table that is complete by then.
 bool IsHashJoin(const LogicalOperator &op);
+// Whether an operator is the join with constants that DuckDB makes of a long IN list.
+bool IsListJoin(const LogicalOperator &op);
 
 class Trace {
 public:
@@ -32,7 +34,6 @@ private:
     LogicalGet *scan = nullptr;
     column_binding_map_t<reference<const Expression>> projected;
     vector<reference<const Expression>> filters;
-    // DuckDB turns a long IN list into a join with its constants.
     unordered_map<TableIndex, reference<const LogicalComparisonJoin>> marked_lists;
     vector<reference<const LogicalComparisonJoin>> filtering_lists;
 };

@@ -89,6 +89,19 @@ pub fn judge_aggregate(
     guarded(|| source.object()?.judge_aggregate(&Session::new(host), request))
 }
 
+pub fn leaves_rows_to_engine(source: &Source, request: &Request) -> Thrown<bool> {
+    guarded(|| Ok(source.object()?.leaves_rows_to_engine(request)))
+}
+
+pub fn read_files(
+    host: &Host,
+    source: &Source,
+    field: &str,
+    ids: Vec<String>,
+) -> Thrown<Box<Reader>> {
+    guarded(|| source.object()?.read_files(&Session::new(host), field, ids).map(Box::new))
+}
+
 pub fn explain_scan(
     host: &Host,
     source: &Source,

@@ -197,6 +197,7 @@ pub mod ffi {
     extern "Rust" {
         type ConnectionState;
         fn new_connection_state() -> Box<ConnectionState>;
+        fn end_statement(self: &ConnectionState);
 
         fn option_specs() -> Result<Vec<OptionSpec>>;
         fn setting_specs() -> Result<Vec<SettingSpec>>;
@@ -234,6 +235,7 @@ pub mod ffi {
             source: &Source,
             request: &Request,
         ) -> Result<AggregateVerdict>;
+        fn leaves_rows_to_engine(source: &Source, request: &Request) -> Result<bool>;
         /// With `record`, the plan becomes the connection's last scan.
         fn explain_scan(
             host: &Host,
@@ -244,6 +246,12 @@ pub mod ffi {
 
         type Reader;
         fn start_reading(host: &Host, source: &Source, request: &Request) -> Result<Box<Reader>>;
+        fn read_files(
+            host: &Host,
+            source: &Source,
+            field: &str,
+            ids: Vec<String>,
+        ) -> Result<Box<Reader>>;
         unsafe fn export_reader_schema(
             host: &Host,
             reader: &Reader,

@@ -60,13 +60,9 @@ impl ObjectScan {
         session: &Session,
         request: &Request,
     ) -> Result<AggregateVerdict> {
-        let is_unknown =
-            |filter: Predicate| filter.nodes().any(|it| matches!(it, Predicate::Unknown(_)));
         let pushdown = match grouping(request) {
             None => Pushdown::Local(Reason::ComplexExpression),
-            Some(_) if self.filters(request).any(is_unknown) => {
-                Pushdown::Local(Reason::LocalFilter)
-            }
+            Some(_) if self.has_unknown_filter(request) => Pushdown::Local(Reason::LocalFilter),
             Some(_) => {
                 let plan = self.plan(session, request)?;
                 plan.explain().aggregate.unwrap_or(Pushdown::Local(Reason::ComplexExpression))
@@ -105,6 +101,24 @@ impl ObjectScan {
         let batches = plan.stream();
         session.remember(self.last(request, batches.stats()))?;
         Ok(Reader::new(plan.schema(), Rows::of_read(batches)))
+    }
+
+    /// Whether DuckDB drops rows by a filter or an order that the library cannot apply.
+    pub fn leaves_rows_to_engine(&self, request: &Request) -> bool {
+        self.has_unknown_filter(request)
+            || request.order.iter().any(|key| translate::order(key).is_none())
+    }
+
+    /// One column, with the file of each record in turn.
+    pub fn read_files(&self, session: &Session, field: &str, ids: Vec<String>) -> Result<Reader> {
+        let ids = ids.iter().map(|id| id.parse()).collect::<Result<_, _>>()?;
+        let plan = session.block_on(sf_scan::files(self.org.metadata(), &self.name, field, ids))?;
+        Ok(Reader::new(plan.schema(), Rows::of_read(plan.stream())))
+    }
+
+    fn has_unknown_filter(&self, request: &Request) -> bool {
+        let is_unknown = |node: &Predicate| matches!(node, Predicate::Unknown(_));
+        self.filters(request).any(|filter| filter.nodes().any(is_unknown))
     }
 
     fn last(&self, request: &Request, stats: sf_scan::Stats) -> LastScan {

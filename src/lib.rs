@@ -29,10 +29,12 @@
 mod org;
 mod read;
 mod settings;
+mod write;
 
 pub use org::{ConfigError, ConnectionOption, Org, OrgBuilder};
 pub use settings::{Setting, SettingType, Settings};
 pub use sf_scan::{Batches, Partition, Plan, ReadOptions, Scan, Transport};
+pub use sf_sink::{Operation, Outcome, Sink, WriteOptions};
 pub use sf_soql::{Aggregate, Order, Predicate, Value, col};
 
 pub use arrow_array;

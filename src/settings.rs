@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use sf_metadata::{MAX_PARENT_DEPTH, SchemaSource};
 use sf_scan::{ReadOptions, Transport};
+use sf_sink::{WriteOption, WriteOptions};
 use sf_transport::Policy;
 
 use crate::ConfigError;
@@ -16,6 +17,8 @@ use crate::ConfigError;
 pub struct Settings {
     /// How rows are read and typed.
     pub read: ReadOptions,
+    /// How rows are written.
+    pub write: WriteOptions,
     /// Retries, timeouts and the quota governor.
     pub policy: Policy,
     /// Whether an engine shows datetimes as `TIMESTAMPTZ` rather than as `TIMESTAMP` holding UTC.
@@ -35,14 +38,14 @@ impl Settings {
 pub enum SettingType {
     /// `true` or `false`.
     Boolean,
-    /// A whole number. One outside the setting's range is moved to the nearer end.
+    /// A whole number. One outside the range is moved to the nearer end, or for a write refused.
     Integer,
-    /// One of a few words, in any letter case.
+    /// A name, or one of a few words in any letter case.
     Text,
 }
 
 /// One member of [`Settings`] under its SQL name.
-#[derive(Debug)]
+#[derive(Debug, Clone, Copy)]
 pub struct Setting {
     /// Its name, such as `sf_retry_max`.
     pub name: &'static str,
@@ -52,11 +55,12 @@ pub struct Setting {
 }
 
 /// A reader and a writer of the member. A number has its range, and a choice goes by its word's position.
-#[derive(Debug)]
+#[derive(Debug, Clone, Copy)]
 enum Access {
     Flag(fn(&Settings) -> bool, fn(&mut Settings, bool)),
     Number(u64, u64, fn(&Settings) -> u64, fn(&mut Settings, u64)),
     Choice(&'static [&'static str], fn(&Settings) -> usize, fn(&mut Settings, usize)),
+    Write(&'static WriteOption),
 }
 
 const ANY: u64 = i64::MAX as u64;
@@ -97,8 +101,22 @@ const fn row(name: &'static str, access: Access, description: &'static str) -> S
 
 impl Setting {
     /// Every setting.
+    pub const ALL: &[Self] = &{
+        let mut all = [Self::LISTED[0]; Self::LISTED.len() + WriteOption::ALL.len()];
+        let (listed, writes) = all.split_at_mut(Self::LISTED.len());
+        listed.copy_from_slice(Self::LISTED);
+        let mut index = 0;
+        while index < writes.len() {
+            let option = &WriteOption::ALL[index];
+            writes[index] = row(option.setting, Access::Write(option), option.description);
+            index += 1;
+        }
+        all
+    };
+
+    /// All but the `sf_write_*` settings, which are the options of a write.
     #[rustfmt::skip]
-    pub const ALL: &[Self] = &[
+    const LISTED: &[Self] = &[
         row("sf_force_transport", Access::Choice(
                 &["auto", "rest", "bulk"],
                 |s| TRANSPORTS.iter().position(|transport| *transport == s.read.transport).unwrap_or_default(),
@@ -174,6 +192,11 @@ impl Setting {
             Access::Flag(..) => SettingType::Boolean,
             Access::Number(..) => SettingType::Integer,
             Access::Choice(..) => SettingType::Text,
+            Access::Write(option) => match option.get(&WriteOptions::default()) {
+                initial if initial.parse::<bool>().is_ok() => SettingType::Boolean,
+                initial if initial.parse::<u64>().is_ok() => SettingType::Integer,
+                _ => SettingType::Text,
+            },
         }
     }
 
@@ -183,6 +206,7 @@ impl Setting {
             Access::Flag(get, _) => get(settings).to_string(),
             Access::Number(_, _, get, _) => get(settings).to_string(),
             Access::Choice(words, get, _) => words[get(settings)].to_owned(),
+            Access::Write(option) => option.get(&settings.write),
         }
     }
 
@@ -190,6 +214,8 @@ impl Setting {
     pub fn set(&self, settings: &mut Settings, value: &str) -> Result<(), ConfigError> {
         let (name, value) = (self.name, value.trim());
         match self.access {
+            Access::Write(option) => (option.set(&mut settings.write, value))
+                .map_err(|error| ConfigError(format!("sf_write_{error}")))?,
             Access::Flag(_, set) => set(settings, parse_flag(name, value)?),
             Access::Number(min, max, _, set) => {
                 let number: i64 = value

@@ -286,7 +286,7 @@ impl Drop for QueryJob {
     }
 }
 
-async fn abort(client: &Client, job_path: String) -> Result<()> {
+pub(crate) async fn abort(client: &Client, job_path: String) -> Result<()> {
     let call = Call::new(Method::PATCH, job_path, Replay::Safe).json(&json!({"state": "Aborted"}));
     match client.send_json::<IgnoredAny>(call).await {
         Err(error) if error.code() != Some("INVALIDJOBSTATE") => Err(error),
@@ -298,7 +298,7 @@ fn job_path(version: ApiVersion, id: &str) -> String {
     version.rest(&format!("jobs/query/{id}"))
 }
 
-fn checked_job_id(id: &str) -> Result<&str> {
+pub(crate) fn checked_job_id(id: &str) -> Result<&str> {
     if (15..=32).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
         return Ok(id);
     }

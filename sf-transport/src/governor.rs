@@ -203,7 +203,7 @@ impl Client {
         self.verdict(Some(QuotaLimit::DailyCalls), usage, allowed, reason)
     }
 
-    fn verdict(
+    pub(crate) fn verdict(
         &self,
         limit: Option<QuotaLimit>,
         usage: Option<ApiUsage>,
@@ -220,7 +220,7 @@ impl Client {
         }
     }
 
-    fn decide(&self, verdict: Verdict) -> Result<()> {
+    pub(crate) fn decide(&self, verdict: Verdict) -> Result<()> {
         for meter in self.meter.lineage() {
             *lock(&meter.verdict) = Some(verdict.clone());
         }
@@ -232,7 +232,7 @@ impl Client {
     }
 
     /// A refusal is remembered too, so that a user without the permission pays for it once.
-    async fn cached_limits(&self) -> Result<Arc<HashMap<String, Limit>>> {
+    pub(crate) async fn cached_limits(&self) -> Result<Arc<HashMap<String, Limit>>> {
         let client = self.impatient(2);
         let instance = self.instance(&*self.login().await?).clone();
         detached(async move {

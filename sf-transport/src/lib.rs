@@ -23,6 +23,7 @@ mod refusal;
 mod replication;
 mod reports;
 mod retry;
+pub mod write;
 
 pub use bulk::{JobInfo, JobState, QueryJob, ResultLink, ResultPage};
 pub use call::{ApiVersion, Call, Replay, Reply, checked_name, url_encode};

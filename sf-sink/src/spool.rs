@@ -1,0 +1,143 @@
+//! Keeps rows in memory while they are few, and then in a temporary file that only we can read.
+
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::{self, Read, Seek, SeekFrom, Write},
+    ops::Range,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use bytes::{Buf, BufMut, Bytes};
+use sf_soql::Id;
+
+use crate::{
+    Outcome,
+    rows::{Row, Rows},
+};
+
+const MEMORY_BYTES: usize = 8 << 20;
+
+/// None of our locks guards state that a panic could leave half changed.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[derive(Debug)]
+enum Place {
+    Memory(Bytes),
+    File(Range<u64>),
+}
+
+/// Runs of rows, put in any order and read in input order.
+#[derive(Default)]
+pub(crate) struct Spool {
+    places: BTreeMap<u64, Place>,
+    in_memory: usize,
+    file: Option<File>,
+}
+
+impl Spool {
+    pub(crate) fn put(&mut self, rows: &Rows) -> io::Result<()> {
+        let index = index(rows)?;
+        let files = rows.rows.iter().filter_map(Row::file);
+        let parts: Vec<&[u8]> = [&index[..], &rows.text[..]].into_iter().chain(files).collect();
+        let size: usize = parts.iter().map(|part| part.len()).sum();
+        let place = if self.in_memory + size <= MEMORY_BYTES {
+            self.in_memory += size;
+            Place::Memory(parts.concat().into())
+        } else {
+            let file = match &mut self.file {
+                Some(file) => file,
+                // It is created for its owner alone, and loses its name at once.
+                none => none.insert(tempfile::NamedTempFile::new()?.into_file()),
+            };
+            let start = file.seek(SeekFrom::End(0))?;
+            parts.iter().try_for_each(|part| file.write_all(part))?;
+            Place::File(start..start + size as u64)
+        };
+        self.places.insert(rows.before, place);
+        Ok(())
+    }
+
+    /// The first run that follows at least `before` rows.
+    pub(crate) fn next(&mut self, before: u64) -> io::Result<Option<Rows>> {
+        let Some((before, place)) = self.places.range(before..).next() else { return Ok(None) };
+        let bytes = match (place, &mut self.file) {
+            (Place::Memory(bytes), _) => bytes.clone(),
+            (Place::File(range), Some(file)) => {
+                let mut bytes = Vec::with_capacity((range.end - range.start) as usize);
+                file.seek(SeekFrom::Start(range.start))?;
+                file.take(range.end - range.start).read_to_end(&mut bytes)?;
+                bytes.into()
+            }
+            (Place::File(_), None) => return Err(io::ErrorKind::NotFound.into()),
+        };
+        read(*before, bytes).map(Some)
+    }
+}
+
+const NOT_SENT: u8 = 0;
+const UNKNOWN: u8 = 1;
+const REFUSED: u8 = 2;
+/// The tags from here on also say whether the record was created.
+const WRITTEN: u8 = 3;
+const CREATED: [Option<bool>; 3] = [None, Some(false), Some(true)];
+
+/// All that is known of the rows but their text and files, which follow it.
+fn index(rows: &Rows) -> io::Result<Vec<u8>> {
+    let mut out = Vec::with_capacity(rows.rows.len() * 40);
+    out.put_u32_le(rows.rows.len() as u32);
+    for row in &rows.rows {
+        out.put_u32_le(row.line.len() as u32);
+        out.put_u32_le(row.file().map_or(0, <[u8]>::len) as u32);
+        out.put_u16_le(row.cleared);
+        out.put_u8(row.rest_only.into());
+        let mut tagged = |tag: u8, detail: &[u8]| {
+            out.put_u8(tag);
+            out.put_u32_le(detail.len() as u32);
+            out.put_slice(detail);
+        };
+        match &row.outcome {
+            Outcome::NotSent => tagged(NOT_SENT, b""),
+            Outcome::Unknown(error) => tagged(UNKNOWN, &serde_json::to_vec(error)?),
+            Outcome::Refused(error) => tagged(REFUSED, &serde_json::to_vec(error)?),
+            Outcome::Written { id, created } => {
+                let created = CREATED.iter().position(|known| known == created).unwrap_or_default();
+                tagged(WRITTEN + created as u8, id.as_ref().map_or("", Id::as_str).as_bytes());
+            }
+        }
+    }
+    Ok(out)
+}
+
+fn read(before: u64, mut bytes: Bytes) -> io::Result<Rows> {
+    let take = |bytes: &mut Bytes, length: usize| match length <= bytes.len() {
+        true => Ok(bytes.split_to(length)),
+        false => Err(io::Error::from(io::ErrorKind::UnexpectedEof)),
+    };
+    let (mut rows, mut file_sizes, mut end) = (Vec::new(), Vec::new(), 0);
+    for _ in 0..bytes.try_get_u32_le()? {
+        let line = end..end + bytes.try_get_u32_le()? as usize;
+        end = line.end;
+        file_sizes.push(bytes.try_get_u32_le()? as usize);
+        let (cleared, rest_only) = (bytes.try_get_u16_le()?, bytes.try_get_u8()? == 1);
+        let (tag, length) = (bytes.try_get_u8()?, bytes.try_get_u32_le()?);
+        let detail = take(&mut bytes, length as usize)?;
+        let outcome = match tag {
+            NOT_SENT => Outcome::NotSent,
+            UNKNOWN => Outcome::Unknown(serde_json::from_slice(&detail)?),
+            REFUSED => Outcome::Refused(serde_json::from_slice(&detail)?),
+            _ => Outcome::written(
+                &detail,
+                CREATED.get(usize::from(tag - WRITTEN)).copied().flatten(),
+            ),
+        };
+        rows.push(Row { line, file: None, rest_only, cleared, outcome });
+    }
+    let text = take(&mut bytes, end)?;
+    for (row, size) in rows.iter_mut().zip(file_sizes).filter(|(_, size)| *size > 0) {
+        row.file = Some(Box::new(take(&mut bytes, size)?));
+    }
+    Ok(Rows { before, text, rows })
+}

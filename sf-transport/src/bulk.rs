@@ -60,7 +60,7 @@ pub struct JobInfo {
     /// `COMMA`, unless another tool made the job.
     pub column_delimiter: Option<String>,
     api_version: Option<f64>,
-    error_message: Option<String>,
+    error_message: Option<Hidden>,
 }
 
 /// A query job. One that we created is aborted if it is dropped unfinished.
@@ -69,13 +69,14 @@ pub struct QueryJob {
     client: Client,
     info: JobInfo,
     /// The query, if the job is ours.
-    soql: Option<Soql>,
+    soql: Option<Hidden>,
 }
 
-/// Query text that stays out of `Debug`.
-struct Soql(Arc<str>);
+/// Text that holds or quotes a query, and so stays out of `Debug`.
+#[derive(Clone, Deserialize)]
+struct Hidden(Arc<str>);
 
-impl std::fmt::Debug for Soql {
+impl std::fmt::Debug for Hidden {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str("..")
     }
@@ -122,7 +123,7 @@ impl Client {
         let call = Call::new(Method::POST, self.api_version().rest("jobs/query"), Replay::Safe)
             .json(&json!({"operation": api.resource(), "query": soql}))
             .carrying(soql);
-        let (client, soql) = (self.clone(), Some(Soql(soql.into())));
+        let (client, soql) = (self.clone(), Some(Hidden(soql.into())));
         let (mut sender, job) = oneshot::channel();
         // If the caller leaves now, we still need the job's Id in order to abort it.
         let create = async move {
@@ -206,7 +207,8 @@ impl QueryJob {
             }
             return Ok(&self.info);
         }
-        let message = self.info.error_message.as_deref().unwrap_or("Salesforce gave no reason");
+        let message =
+            self.info.error_message.as_ref().map_or("Salesforce gave no reason", |text| &text.0);
         let message = redact(message, self.soql.as_ref().map(|soql| &*soql.0));
         Err(Error::JobEnded { id: self.info.id.clone(), state: self.info.state, message })
     }

@@ -1,0 +1,64 @@
+use serde_json::{Value as Json, json};
+
+/// A refusal, in the form that Salesforce gives it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{code}: {message}")]
+pub struct Error {
+    /// The HTTP status.
+    pub status: u16,
+    /// The `errorCode`.
+    pub code: String,
+    /// The text for people.
+    pub message: String,
+}
+
+/// The result of anything that the org can refuse.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    pub(crate) fn new(status: u16, code: &str, message: impl Into<String>) -> Self {
+        Self { status, code: code.to_owned(), message: message.into() }
+    }
+
+    pub(crate) fn bad_request(code: &str, message: impl Into<String>) -> Self {
+        Self::new(400, code, message)
+    }
+
+    pub(crate) fn malformed(message: impl Into<String>) -> Self {
+        Self::bad_request("MALFORMED_QUERY", message)
+    }
+
+    pub(crate) fn invalid_field(message: impl Into<String>) -> Self {
+        Self::bad_request("INVALID_FIELD", message)
+    }
+
+    pub(crate) fn not_found() -> Self {
+        Self::new(404, "NOT_FOUND", "The requested resource does not exist")
+    }
+
+    pub(crate) fn invalid_session() -> Self {
+        Self::new(401, "INVALID_SESSION_ID", "Session expired or invalid")
+    }
+
+    pub(crate) fn daily_limit() -> Self {
+        Self::new(403, "REQUEST_LIMIT_EXCEEDED", "TotalRequests Limit exceeded.")
+    }
+
+    pub(crate) fn concurrent_limit() -> Self {
+        Self::new(403, "REQUEST_LIMIT_EXCEEDED", "ConcurrentPerOrgLongTxn Limit exceeded.")
+    }
+
+    pub(crate) fn query_timeout() -> Self {
+        Self::bad_request("QUERY_TIMEOUT", "Your query request was running for too long.")
+    }
+
+    pub(crate) fn body(&self) -> Json {
+        json!([{ "message": self.message, "errorCode": self.code }])
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::bad_request("JSON_PARSER_ERROR", error.to_string())
+    }
+}

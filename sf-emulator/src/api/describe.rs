@@ -57,6 +57,7 @@ fn unless_unchanged(
 
 fn summary(object: &Object, base: &str) -> Json {
     let url = format!("{base}/sobjects/{}", object.name);
+    let business = object.updateable && !object.custom_setting && !object.name.ends_with("Share");
     let mut summary = json!({
         "name": object.name,
         "label": object.label,
@@ -71,8 +72,8 @@ fn summary(object: &Object, base: &str) -> Json {
         "updateable": object.updateable,
         "deletable": object.deletable,
         "undeletable": object.deletable && object.recycle_bin,
-        "layoutable": object.createable && !object.custom_setting,
-        "triggerable": object.createable && !object.custom_setting,
+        "layoutable": business,
+        "triggerable": business,
         "searchable": object.createable,
         "associateEntityType": null,
         "associateParentEntity": null,

@@ -9,6 +9,9 @@ mod oauth;
 mod query;
 mod records;
 mod replication;
+mod report_facts;
+mod report_filters;
+mod reports;
 mod tooling;
 
 use std::sync::Arc;
@@ -65,7 +68,8 @@ pub(crate) fn handle(state: &Arc<State>, org: &Org, request: &Request) -> Result
         Route::Deleted => replication::deleted(state, org, request),
         Route::Updated => replication::updated(state, org, request),
         Route::Tooling => query::first_page(state, &tooling::catalog(org, request)?, request),
-        Route::Report | Route::Unknown => Err(Error::not_found()),
+        Route::Report => reports::handle(org, request),
+        Route::Unknown => Err(Error::not_found()),
     }
 }
 

@@ -171,7 +171,7 @@ impl Tally {
         match &term.function {
             None if self.chosen.is_none() => self.chosen = Some((Key::Null, value.clone())),
             Some(Function::CountDistinct) => {
-                drop(self.distinct.insert(term.distinct_key(org, value)))
+                self.distinct.extend([term.distinct_key(org, value)]);
             }
             Some(Function::Sum | Function::Avg) => {
                 self.sum += value.as_f64().unwrap_or(0.0);

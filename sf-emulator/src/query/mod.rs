@@ -18,7 +18,7 @@ use serde_json::Value as Json;
 use sf_soql::ast::{Expr, Function, Item, Query};
 
 pub(crate) use aggregate::{Groups, is_aggregate};
-pub(crate) use column::NAME_OBJECT;
+pub(crate) use column::{Column, NAME_OBJECT};
 pub(crate) use render::{CsvWriter, JsonWriter};
 
 use self::{column::Scope, order::Order, selection::Selection, shape::Shape};
@@ -126,6 +126,12 @@ pub(crate) fn rows(org: &Org, soql: &str) -> Result<Rows> {
         Answer::Rows(rows) => Ok(rows),
         _ => Err(Error::malformed("expected a query that returns rows")),
     }
+}
+
+/// The column at a field path of an object.
+pub(crate) fn column(org: &Org, object: &str, path: &str) -> Result<Column> {
+    let path = path.parse().map_err(|error: sf_soql::Error| Error::malformed(error.to_string()))?;
+    Scope { org, object: org.object(object)?, alias: None }.path(&path)
 }
 
 pub(crate) fn matching_ids(org: &Org, object: &str, condition: &str) -> Result<Vec<Id>> {

@@ -46,7 +46,11 @@ async fn main() -> Result<()> {
     org.client().settle().await;
 
     let rows = outcome.with_context(|| format!("{} was not written", path.display()))?;
-    println!("{} rows of {object} in {seconds:.1} s, written to {}", HumanCount(rows), path.display());
+    println!(
+        "{} rows of {object} in {seconds:.1} s, written to {}",
+        HumanCount(rows),
+        path.display()
+    );
     println!("{} rows per second", HumanCount((rows as f64 / seconds) as u64));
     println!("{} API calls", org.client().calls());
     Ok(())
@@ -62,7 +66,8 @@ async fn extract(org: &Org, object: &str, path: &Path) -> Result<u64> {
     let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
     let mut writer = ArrowWriter::try_new(file, batches.schema(), Some(properties))?;
 
-    let style = ProgressStyle::with_template("{spinner} {wide_bar} {human_pos}/{human_len} rows {msg}")?;
+    let style =
+        ProgressStyle::with_template("{spinner} {wide_bar} {human_pos}/{human_len} rows {msg}")?;
     let bar = ProgressBar::no_length().with_style(style);
     bar.enable_steady_tick(Duration::from_millis(100));
     while let Some(batch) = batches.try_next().await? {

@@ -137,8 +137,9 @@ impl Error {
         self.says(&["QUERY_TOO_COMPLICATED"])
     }
 
+    /// Bulk gives one code for whatever is wrong with a query.
     pub(crate) fn suggests_stale_describe(&self) -> bool {
-        self.says(&["INVALID_FIELD", "INVALID_TYPE", "INVALID_QUERY_FILTER_OPERATOR"])
+        self.says(&["INVALID_FIELD", "INVALID_TYPE", "INVALID_QUERY_FILTER_OPERATOR", "API_ERROR"])
     }
 
     /// Whether Salesforce objects to the text of a query, so that a plainer one may work.

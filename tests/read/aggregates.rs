@@ -7,11 +7,18 @@ use crate::support::{numbers_scan, read, things};
 
 fn by_third(scan: Scan) -> Scan {
     let of = |aggregate: fn(String) -> Aggregate, column: &str| aggregate(column.into());
-    let aggregates = [Aggregate::CountAll, of(Aggregate::Count, "Id"), of(Aggregate::Min, "n__c"), of(Aggregate::Max, "N__c"), of(Aggregate::Sum, "Third__c")];
+    let aggregates = [
+        Aggregate::CountAll,
+        of(Aggregate::Count, "Id"),
+        of(Aggregate::Min, "n__c"),
+        of(Aggregate::Max, "N__c"),
+        of(Aggregate::Sum, "Third__c"),
+    ];
     scan.aggregate(["Third__c"], aggregates)
 }
 
-const BY_THIRD: [&str; 3] = ["0|1000|1000|0|2997|0", "1|1000|1000|1|2998|1000", "NULL|1000|1000|2|2999|NULL"];
+const BY_THIRD: [&str; 3] =
+    ["0|1000|1000|0|2997|0", "1|1000|1000|1|2998|1000", "NULL|1000|1000|2|2999|NULL"];
 
 #[tokio::test]
 async fn groups_take_one_call_and_match_the_local_answer() {
@@ -40,15 +47,23 @@ async fn text_is_counted_and_compared_with_its_case() {
     let scan = numbers_scan(&emulator, &[]).await;
     let aggregates = [Aggregate::CountDistinct("Code__c".into()), Aggregate::Max("Code__c".into())];
     assert_eq!(read(scan.clone().aggregate([""; 0], aggregates)).await.rows, ["30|code9"]);
-    assert_eq!(read(scan.filter(col("Code__c").eq("code1")).aggregate([""; 0], [Aggregate::CountAll])).await.rows, ["1"]);
+    assert_eq!(
+        read(scan.filter(col("Code__c").eq("code1")).aggregate([""; 0], [Aggregate::CountAll]))
+            .await
+            .rows,
+        ["1"]
+    );
 }
 
 #[tokio::test]
 async fn no_rows_give_one_row_of_zero_and_nulls() {
     let emulator = things(10, IdLayout::Sequential);
-    for (pushdown, nothing) in [("true", col("N__c").lt(0)), ("false", col("N__c").lt(0)), ("true", col("N__c").eq(0.5))] {
+    for (pushdown, nothing) in
+        [("true", col("N__c").lt(0)), ("false", col("N__c").lt(0)), ("true", col("N__c").eq(0.5))]
+    {
         let scan = numbers_scan(&emulator, &[("sf_pushdown", pushdown)]).await.filter(nothing);
-        let aggregates = [Aggregate::CountAll, Aggregate::Sum("N__c".into()), Aggregate::Min("N__c".into())];
+        let aggregates =
+            [Aggregate::CountAll, Aggregate::Sum("N__c".into()), Aggregate::Min("N__c".into())];
         assert_eq!(read(scan.clone().aggregate([""; 0], aggregates)).await.rows, ["0|NULL|NULL"]);
         assert!(read(by_third(scan)).await.rows.is_empty());
     }
@@ -76,7 +91,12 @@ async fn an_aggregate_that_times_out_is_added_up_from_ranges() {
 async fn a_refused_count_is_answered_from_the_rows() {
     let emulator = things(300, IdLayout::Sequential);
     let scan = numbers_scan(&emulator, &[]).await;
-    emulator.inject(Rule::new(Fault::status(400, "MALFORMED_QUERY")).on(Route::Query).containing("COUNT").always());
+    emulator.inject(
+        Rule::new(Fault::status(400, "MALFORMED_QUERY"))
+            .on(Route::Query)
+            .containing("COUNT")
+            .always(),
+    );
     assert_eq!(read(scan.clone().columns([""; 0])).await.rows.len(), 300);
     assert_eq!(read(scan.aggregate([""; 0], [Aggregate::CountAll])).await.rows, ["300"]);
 }

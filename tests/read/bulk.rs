@@ -40,8 +40,15 @@ async fn auto_goes_on_over_rest_when_bulk_refuses() {
 #[tokio::test]
 async fn every_shape_of_result_list_gives_each_page_once() {
     let emulator = things(3000, IdLayout::Sequential);
-    for shape in [ResultPages::Live, ResultPages::Documented, ResultPages::DocumentedSingular, ResultPages::Refused] {
-        emulator.configure(|switches| (switches.result_pages, switches.bulk_chunk_rows) = (shape, Some(250)));
+    for shape in [
+        ResultPages::Live,
+        ResultPages::Documented,
+        ResultPages::DocumentedSingular,
+        ResultPages::Refused,
+    ] {
+        emulator.configure(|switches| {
+            (switches.result_pages, switches.bulk_chunk_rows) = (shape, Some(250))
+        });
         read(numbers_scan(&emulator, &BULK).await).await.assert_each_once(0..3000);
         assert_eq!(emulator.count(Route::JobResults), 12);
     }
@@ -51,9 +58,11 @@ async fn every_shape_of_result_list_gives_each_page_once() {
 async fn chunks_are_balanced_on_sequential_and_on_clustered_ids() {
     for ids in [IdLayout::Sequential, IdLayout::Clustered] {
         let emulator = things(4000, ids);
-        let outcome = read(numbers_scan(&emulator, &[BULK[0], ("sf_bulk_chunks", "4")]).await).await;
+        let outcome =
+            read(numbers_scan(&emulator, &[BULK[0], ("sf_bulk_chunks", "4")]).await).await;
         outcome.assert_each_once(0..4000);
-        let pages = emulator.requests().into_iter().filter(|request| request.route == Route::JobResults);
+        let pages =
+            emulator.requests().into_iter().filter(|request| request.route == Route::JobResults);
         let rows: Vec<_> = pages.map(|page| page.rows).collect();
         assert!(rows.len() == 4 && rows.iter().all(|rows| (700..1300).contains(rows)), "{rows:?}");
     }
@@ -69,7 +78,8 @@ async fn dropping_the_stream_aborts_its_unfinished_jobs() {
     let reader = tokio::spawn(async move { batches.try_next().await.map(drop) });
     eventually("two jobs start", || stats.get().jobs.len() == 2).await;
     reader.abort();
-    eventually("both are aborted", || emulator.jobs().iter().all(|job| job.state == "Aborted")).await;
+    eventually("both are aborted", || emulator.jobs().iter().all(|job| job.state == "Aborted"))
+        .await;
 }
 
 #[tokio::test]
@@ -90,8 +100,11 @@ async fn a_failed_download_names_a_job_that_can_be_resumed() {
 #[tokio::test]
 async fn only_a_filter_that_narrows_satisfies_require_predicate() {
     let emulator = things(3000, IdLayout::Sequential);
-    let scan = numbers_scan(&emulator, &[LOW_THRESHOLD[0], ("sf_bulk_require_predicate", "true")]).await;
-    for refused in [scan.clone(), scan.clone().transport(Transport::Bulk).filter(col("Code__c").ne("x"))] {
+    let scan =
+        numbers_scan(&emulator, &[LOW_THRESHOLD[0], ("sf_bulk_require_predicate", "true")]).await;
+    for refused in
+        [scan.clone(), scan.clone().transport(Transport::Bulk).filter(col("Code__c").ne("x"))]
+    {
         assert!(failure(refused).await.contains("sf_bulk_require_predicate"));
     }
     assert!(emulator.jobs().is_empty());

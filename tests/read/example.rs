@@ -11,9 +11,19 @@ use crate::support::{THING, things};
 
 fn extract(emulator: &Emulator, folder: &Path) -> Output {
     // Cargo builds the examples beside the folder of the tests.
-    let program = std::env::current_exe().unwrap().parent().unwrap().with_file_name("examples").join("extract");
+    let program = std::env::current_exe()
+        .unwrap()
+        .parent()
+        .unwrap()
+        .with_file_name("examples")
+        .join("extract");
     let mut command = Command::new(program);
-    command.args([THING, "things.parquet"]).current_dir(folder).env_clear().env("HOME", folder).envs(emulator.env());
+    command
+        .args([THING, "things.parquet"])
+        .current_dir(folder)
+        .env_clear()
+        .env("HOME", folder)
+        .envs(emulator.env());
     command.output().expect("build the example first: cargo build --examples")
 }
 
@@ -22,7 +32,8 @@ fn extract_writes_every_row_and_reports_its_calls() {
     let (emulator, folder) = (things(450, IdLayout::Sequential), tempfile::tempdir().unwrap());
     let printed = String::from_utf8(extract(&emulator, folder.path()).stdout).unwrap();
     assert!(printed.contains("rows per second") && printed.contains("4 API calls"), "{printed}");
-    let file = SerializedFileReader::new(File::open(folder.path().join("things.parquet")).unwrap()).unwrap();
+    let file = SerializedFileReader::new(File::open(folder.path().join("things.parquet")).unwrap())
+        .unwrap();
     assert_eq!(file.metadata().file_metadata().num_rows(), 450);
 }
 

@@ -11,7 +11,8 @@ use crate::support::{THING, connect, failure, read, run};
 fn files() -> Emulator {
     let emulator = Emulator::start().unwrap();
     emulator.define(Object::new(THING).field(Field::new("Body__c", Kind::Base64))).unwrap();
-    for (name, body) in [("a", Some("AAE=")), ("b", Some("/v8=")), ("c", None), ("d", Some("AgM="))] {
+    for (name, body) in [("a", Some("AAE=")), ("b", Some("/v8=")), ("c", None), ("d", Some("AgM="))]
+    {
         emulator.insert(THING, json!({"Name": name, "Body__c": body})).unwrap();
     }
     emulator
@@ -23,7 +24,9 @@ async fn files_are_read_only_when_named() {
     let org = connect(&emulator, &[]);
     assert!(org.scan(THING).plan().await.unwrap().schema().index_of("Body__c").is_err());
     for inline in [false, true] {
-        emulator.configure(|switches| (switches.inline_blobs, switches.one_blob_per_page) = (inline, true));
+        emulator.configure(|switches| {
+            (switches.inline_blobs, switches.one_blob_per_page) = (inline, true)
+        });
         let expected = ["0001|a", "feff|b", "NULL|c", "0203|d"];
         assert_eq!(read(org.scan(THING).columns(["body__c", "Name"])).await.rows, expected);
         let raw = org.soql("SELECT Body__c, Name FROM Thing__c ORDER BY Name").await.unwrap();
@@ -53,5 +56,8 @@ async fn a_large_file_is_refused_as_a_cell_and_offered_as_a_stream() {
     assert!(error.contains(&id) && error.contains("open_file"), "{error}");
 
     let file = org.open_file("thing__c", &id, "body__c").await.unwrap();
-    assert_eq!(file.try_fold(0, async |sum, bytes| Ok(sum + bytes.len())).await.unwrap(), triples * 3);
+    assert_eq!(
+        file.try_fold(0, async |sum, bytes| Ok(sum + bytes.len())).await.unwrap(),
+        triples * 3
+    );
 }

@@ -7,15 +7,29 @@ use sf_emulator::{Emulator, Field, IdLayout, Kind, Object, Switches, json};
 
 use crate::support::{THING, connect, failure, numbers_scan, read, things};
 
-const TEXTS: [&str; 12] = ["ab", "AB", "Ab c", "a%", "a_b", "a'\\b", "é", "É", "e", "İi", "ii", "ΟΔΟΣ"];
+const TEXTS: [&str; 12] =
+    ["ab", "AB", "Ab c", "a%", "a_b", "a'\\b", "é", "É", "e", "İi", "ii", "ΟΔΟΣ"];
 const AMOUNTS: [f64; 6] = [0.0, 1.5, 1.499_999_6, 1.500_000_4, -2.0, 12_345_678.9];
 const STAMPS: [&str; 3] = ["2024-03-09T00:00:00Z", "2024-03-09T00:00:01Z", "2023-12-31T23:59:59Z"];
 
 /// Rows that mix the values on which SOQL and SQL disagree. `N__c` is the row's number.
 fn awkward_org() -> Emulator {
     let emulator = Emulator::start().unwrap();
-    let kinds = [("N__c", Kind::Int), ("I__c", Kind::Int), ("A__c", Kind::Currency), ("D__c", Kind::Double), ("W__c", Kind::DateTime), ("B__c", Kind::Boolean)];
-    emulator.define(Object::new(THING).field(Field::text("T__c")).fields(kinds.map(|(name, kind)| Field::new(name, kind)))).unwrap();
+    let kinds = [
+        ("N__c", Kind::Int),
+        ("I__c", Kind::Int),
+        ("A__c", Kind::Currency),
+        ("D__c", Kind::Double),
+        ("W__c", Kind::DateTime),
+        ("B__c", Kind::Boolean),
+    ];
+    emulator
+        .define(
+            Object::new(THING)
+                .field(Field::text("T__c"))
+                .fields(kinds.map(|(name, kind)| Field::new(name, kind))),
+        )
+        .unwrap();
     for n in 0..39 {
         let row = json!({
             "N__c": n, "T__c": TEXTS.get(n % 13), "I__c": ([-1, 0, 2].get(n % 4)), "A__c": AMOUNTS.get(n % 7),
@@ -60,8 +74,14 @@ fn random_filter(rng: &mut fastrand::Rng, depth: u32) -> Predicate {
     }
     let odd_texts = ["", " ab", "a", "%", "_", "a%", "_b%", "ΟΔΟΣ%", "οδοσ"];
     let texts = || TEXTS.iter().chain(&odd_texts).map(|text| Value::from(*text)).collect();
-    let numbers = || AMOUNTS.iter().chain(&[2.0, -1.0, 0.5, 1e12]).map(|number| Value::from(*number)).collect();
-    let stamps = STAMPS.iter().chain(&["2024-03-09T00:00:00.5Z", "1600-01-01"]).map(|text| Value::from(*text)).collect();
+    let numbers = || {
+        AMOUNTS.iter().chain(&[2.0, -1.0, 0.5, 1e12]).map(|number| Value::from(*number)).collect()
+    };
+    let stamps = STAMPS
+        .iter()
+        .chain(&["2024-03-09T00:00:00.5Z", "1600-01-01"])
+        .map(|text| Value::from(*text))
+        .collect();
     let (term, mut values): (_, Vec<Value>) = match rng.u8(..8) {
         0 => (col("T__c"), texts()),
         1 => (col("T__c").lower(), texts()),
@@ -91,13 +111,16 @@ fn random_filter(rng: &mut fastrand::Rng, depth: u32) -> Predicate {
 #[tokio::test]
 async fn pushdown_never_changes_the_rows_or_their_count() {
     let emulator = awkward_org();
-    let (pushed, local) = (connect(&emulator, &[]), connect(&emulator, &[("sf_pushdown", "false")]));
+    let (pushed, local) =
+        (connect(&emulator, &[]), connect(&emulator, &[("sf_pushdown", "false")]));
     let mut rng = fastrand::Rng::with_seed(2);
     let mut sizes = BTreeSet::new();
     for _ in 0..400 {
         emulator.configure(|it: &mut Switches| {
-            (it.negations_keep_nulls, it.less_than_keeps_nulls, it.empty_text_is_null) = (rng.bool(), rng.bool(), rng.bool());
-            (it.trim_literals, it.fold_non_ascii, it.ignore_accents) = (rng.bool(), rng.bool(), rng.bool());
+            (it.negations_keep_nulls, it.less_than_keeps_nulls, it.empty_text_is_null) =
+                (rng.bool(), rng.bool(), rng.bool());
+            (it.trim_literals, it.fold_non_ascii, it.ignore_accents) =
+                (rng.bool(), rng.bool(), rng.bool());
         });
         let filter = random_filter(&mut rng, 2);
         let expected = read(local.scan(THING).columns(["N__c"]).filter(filter.clone())).await.rows;
@@ -114,7 +137,12 @@ async fn pushdown_never_changes_the_rows_or_their_count() {
 #[tokio::test]
 async fn a_filter_that_no_row_can_pass_costs_no_call() {
     let emulator = things(10, IdLayout::Sequential);
-    assert!(read(numbers_scan(&emulator, &[]).await.filter(col("N__c").is_in([0; 0]))).await.rows.is_empty());
+    assert!(
+        read(numbers_scan(&emulator, &[]).await.filter(col("N__c").is_in([0; 0])))
+            .await
+            .rows
+            .is_empty()
+    );
     assert_eq!(emulator.api_calls(), 0);
 }
 
@@ -125,7 +153,9 @@ async fn a_long_list_of_ids_is_sliced_and_moves_only_the_matches() {
     let scan = numbers_scan(&emulator, &[]).await;
     let ids = read(scan.clone().columns(["Id"])).await.rows;
     emulator.clear_log();
-    read(scan.filter(col("Id").is_in(ids.iter().step_by(2).map(|id| &id[..15])))).await.assert_each_once((0..10_000).step_by(2));
+    read(scan.filter(col("Id").is_in(ids.iter().step_by(2).map(|id| &id[..15]))))
+        .await
+        .assert_each_once((0..10_000).step_by(2));
     assert_eq!((emulator.api_calls(), emulator.rows_moved()), (3, 5000));
 }
 
@@ -133,7 +163,9 @@ async fn a_long_list_of_ids_is_sliced_and_moves_only_the_matches() {
 async fn a_row_that_two_slices_match_by_case_comes_once() {
     let emulator = things(300, IdLayout::Sequential);
     let codes = (0..6000).flat_map(|n| [format!("code{n}"), format!("CODE{n}")]);
-    let outcome = read(numbers_scan(&emulator, &[]).await.filter(col("Code__c").is_in(codes)).as_hints()).await;
+    let outcome =
+        read(numbers_scan(&emulator, &[]).await.filter(col("Code__c").is_in(codes)).as_hints())
+            .await;
     assert!(outcome.progress.explain.slices > 1 && emulator.rows_moved() > 300);
     outcome.assert_each_once(0..300);
 }
@@ -144,7 +176,9 @@ async fn join_keys_are_sent_only_while_that_is_cheaper() {
     for (rows, moved) in [(100, 100), (50_000, 10_000)] {
         let emulator = things(rows, IdLayout::Sequential);
         emulator.configure(|switches| switches.page_size = 2000);
-        read(numbers_scan(&emulator, &[]).await.keys("N__c", keys())).await.assert_each_once((0..rows).step_by(5));
+        read(numbers_scan(&emulator, &[]).await.keys("N__c", keys()))
+            .await
+            .assert_each_once((0..rows).step_by(5));
         assert_eq!(emulator.rows_moved(), moved);
     }
 }

@@ -9,14 +9,16 @@ use crate::support::{THING, connect, numbers_scan, run, things};
 async fn partitions_are_balanced_and_give_every_row_once_in_another_process() {
     for ids in [IdLayout::Sequential, IdLayout::Clustered] {
         let emulator = things(4000, ids);
-        let plan = numbers_scan(&emulator, &[]).await.filter(col("N__c").ge(1000)).plan().await.unwrap();
+        let plan =
+            numbers_scan(&emulator, &[]).await.filter(col("N__c").ge(1000)).plan().await.unwrap();
         let message = serde_json::to_string(&plan.partitions(5).await.unwrap()).unwrap();
         assert!(emulator.api_calls() <= if ids == IdLayout::Sequential { 1 } else { 21 });
         emulator.insert(THING, json!({"N__c": 4000})).unwrap();
 
         let (worker, mut numbers) = (connect(&emulator, &[]), Vec::new());
         for partition in serde_json::from_str::<Vec<Partition>>(&message).unwrap() {
-            let share = run(partition.plan(worker.metadata()).await.unwrap()).await.unwrap().numbers();
+            let share =
+                run(partition.plan(worker.metadata()).await.unwrap()).await.unwrap().numbers();
             assert!((400..800).contains(&share.len()), "{}", share.len());
             numbers.extend(share);
         }

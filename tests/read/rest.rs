@@ -29,7 +29,9 @@ async fn an_org_that_refuses_guessed_pages_is_read_in_sequence() {
     emulator.configure(|switches| switches.computed_offsets = false);
     read(numbers_scan(&emulator, &[]).await).await.assert_each_once(0..2500);
 
-    read(numbers_scan(&emulator, &[("sf_parallel_pages", "false")]).await).await.assert_each_once(0..2500);
+    read(numbers_scan(&emulator, &[("sf_parallel_pages", "false")]).await)
+        .await
+        .assert_each_once(0..2500);
     assert!(emulator.requests().iter().all(|request| request.status == 200));
     assert_eq!(emulator.api_calls(), 13);
 }
@@ -42,7 +44,10 @@ async fn pages_that_change_size_lose_and_repeat_nothing() {
     for size in [200, 200, 130, 200, 70, 70, 250].into_iter().cycle() {
         emulator.configure(|switches| switches.page_size = size);
         let Some(batch) = batches.try_next().await.unwrap() else { break };
-        numbers.extend_from_slice(arrow_array::cast::as_primitive_array::<arrow_array::types::Int64Type>(batch.column(0)).values());
+        numbers.extend_from_slice(
+            arrow_array::cast::as_primitive_array::<arrow_array::types::Int64Type>(batch.column(0))
+                .values(),
+        );
     }
     assert_eq!(numbers, Vec::from_iter(0..6000));
 }
@@ -62,7 +67,10 @@ async fn an_ordered_read_outlives_its_cursor() {
     let emulator = things(1000, IdLayout::Sequential);
     let scan = numbers_scan(&emulator, &[("sf_parallel_pages", "false")]).await;
     emulator.inject(dead_cursor().skip(1));
-    assert_eq!(read(scan.order_by(Order::desc("N__c"))).await.numbers(), Vec::from_iter((0..1000).rev()));
+    assert_eq!(
+        read(scan.order_by(Order::desc("N__c"))).await.numbers(),
+        Vec::from_iter((0..1000).rev())
+    );
     assert_eq!(emulator.count(Route::Query), 2);
 }
 
@@ -84,7 +92,9 @@ async fn a_query_that_times_out_is_cut_into_ranges() {
     ] {
         let emulator = things(3500, ids);
         emulator.configure(|switches| switches.query_timeout_rows = Some(1000));
-        read(numbers_scan(&emulator, &[]).await.transport(transport)).await.assert_each_once(0..3500);
+        read(numbers_scan(&emulator, &[]).await.transport(transport))
+            .await
+            .assert_each_once(0..3500);
     }
 }
 
@@ -100,7 +110,9 @@ async fn an_ordered_query_that_times_out_is_sorted_locally() {
 async fn an_org_that_always_times_out_gets_a_bounded_number_of_queries() {
     let emulator = things(100_000, IdLayout::Sequential);
     let scan = numbers_scan(&emulator, &REST).await;
-    emulator.inject(Rule::new(Fault::status(400, "QUERY_TIMEOUT")).on(Route::Query).containing("N__c").always());
+    emulator.inject(
+        Rule::new(Fault::status(400, "QUERY_TIMEOUT")).on(Route::Query).containing("N__c").always(),
+    );
     assert!(failure(scan).await.contains("QUERY_TIMEOUT"));
     assert!(emulator.api_calls() < 20);
 }

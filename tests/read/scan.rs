@@ -17,7 +17,12 @@ async fn every_type_reads_the_same_over_rest_and_bulk() {
         (Kind::Double, json!(123456789.5), DataType::Float64, "123456789.5"),
         (Kind::Currency, json!(42500000.1234565), DataType::Decimal128(38, 6), "42500000.123457"),
         (Kind::Date, json!("1999-12-31"), DataType::Date32, "1999-12-31"),
-        (Kind::Time, json!("17:05:00.250Z"), DataType::Time64(TimeUnit::Microsecond), "17:05:00.250"),
+        (
+            Kind::Time,
+            json!("17:05:00.250Z"),
+            DataType::Time64(TimeUnit::Microsecond),
+            "17:05:00.250",
+        ),
         (
             Kind::DateTime,
             json!("2024-03-09T19:05:00+02:00"),
@@ -28,14 +33,18 @@ async fn every_type_reads_the_same_over_rest_and_bulk() {
     let names: Vec<_> = (0..cases.len()).map(|index| format!("F{index}__c")).collect();
     let fields = names.iter().zip(&cases).map(|(name, case)| Field::new(name, case.0));
     emulator.define(Object::new(THING).fields(fields)).unwrap();
-    emulator.insert(THING, names.iter().cloned().zip(cases.iter().map(|case| case.1.clone())).collect()).unwrap();
+    emulator
+        .insert(THING, names.iter().cloned().zip(cases.iter().map(|case| case.1.clone())).collect())
+        .unwrap();
     emulator.insert(THING, json!({})).unwrap();
 
     let org = connect(&emulator, &[]);
     for transport in [Transport::Rest, Transport::Bulk] {
         let scan = org.scan(THING).columns(&names).transport(transport);
         let schema = scan.clone().plan().await.unwrap().schema();
-        assert!(schema.fields().iter().zip(&cases).all(|(field, case)| *field.data_type() == case.2));
+        assert!(
+            schema.fields().iter().zip(&cases).all(|(field, case)| *field.data_type() == case.2)
+        );
         let full = cases.iter().map(|case| case.3).collect::<Vec<_>>().join("|");
         assert_eq!(read(scan).await.sorted(), ["NULL|false|NULL|NULL|NULL|NULL|NULL|NULL", &full]);
     }
@@ -45,11 +54,24 @@ async fn every_type_reads_the_same_over_rest_and_bulk() {
 async fn the_demo_objects_read_the_same_over_rest_and_bulk() {
     let emulator = Emulator::start().unwrap();
     let org = connect(&emulator, &[]);
-    for object in ["Account", "Contact", "Opportunity", "Task", "User", "Attachment", "AllTypes__c", "Wide__c"] {
+    for object in [
+        "Account",
+        "Contact",
+        "Opportunity",
+        "Task",
+        "User",
+        "Attachment",
+        "AllTypes__c",
+        "Wide__c",
+    ] {
         let rest = read(org.scan(object).transport(Transport::Rest)).await.sorted();
         assert_eq!(rest.len(), emulator.query(&format!("SELECT Id FROM {object}")).unwrap().len());
         assert!(!rest.is_empty(), "{object}");
-        assert_eq!(rest, read(org.scan(object).transport(Transport::Bulk)).await.sorted(), "{object}");
+        assert_eq!(
+            rest,
+            read(org.scan(object).transport(Transport::Bulk)).await.sorted(),
+            "{object}"
+        );
     }
 }
 
@@ -63,15 +85,28 @@ async fn names_ignore_case_and_a_wrong_one_suggests_the_nearest() {
 
     assert!(failure(org.scan("Contatc")).await.contains("did you mean Contact?"));
     assert!(failure(org.scan("Contact").columns(["Emial"])).await.contains("did you mean Email?"));
-    assert!(failure(org.scan("Contact").filter(col("Acount.Name").is_null())).await.contains("did you mean Account?"));
-    assert!(failure(org.scan("Account").columns(["BillingAddress"])).await.contains("name its components"));
-    assert!(failure(org.scan("Contact").columns(["Id FROM User--"])).await.contains("is not an API name"));
+    assert!(
+        failure(org.scan("Contact").filter(col("Acount.Name").is_null()))
+            .await
+            .contains("did you mean Account?")
+    );
+    assert!(
+        failure(org.scan("Account").columns(["BillingAddress"]))
+            .await
+            .contains("name its components")
+    );
+    assert!(
+        failure(org.scan("Contact").columns(["Id FROM User--"]))
+            .await
+            .contains("is not an API name")
+    );
 }
 
 #[tokio::test]
 async fn a_plan_can_be_printed_before_any_query_is_sent() {
     let emulator = things(10, IdLayout::Sequential);
-    let scan = numbers_scan(&emulator, &[]).await.filter(col("N__c").eq(3).and(col("Code__c").gt("a")));
+    let scan =
+        numbers_scan(&emulator, &[]).await.filter(col("N__c").eq(3).and(col("Code__c").gt("a")));
     assert_eq!(
         scan.limit(5).plan().await.unwrap().to_string(),
         "Read Thing__c
@@ -88,7 +123,8 @@ async fn a_plan_can_be_printed_before_any_query_is_sent() {
 async fn a_limit_and_an_order_that_can_be_pushed_take_one_call() {
     let emulator = things(5000, IdLayout::Sequential);
     let scan = numbers_scan(&emulator, &[]).await;
-    let outcome = read(scan.filter(col("N__c").lt(4000)).order_by(Order::desc("N__c")).limit(3)).await;
+    let outcome =
+        read(scan.filter(col("N__c").lt(4000)).order_by(Order::desc("N__c")).limit(3)).await;
     assert_eq!(outcome.numbers(), [3999, 3998, 3997]);
     assert_eq!((emulator.api_calls(), emulator.rows_moved(), outcome.progress.calls), (1, 3, 1));
 }
@@ -114,11 +150,18 @@ async fn a_limit_that_is_slow_to_fill_moves_to_bulk() {
 async fn text_is_ordered_by_its_bytes_and_nulls_come_last() {
     let emulator = things(1000, IdLayout::Sequential);
     let scan = numbers_scan(&emulator, &[]).await;
-    assert_eq!(read(scan.clone().order_by(Order::asc("Code__c")).limit(3)).await.numbers(), [1, 3, 21]);
-    for settings in [[("sf_pushdown", "true")], [("sf_pushdown", "false")], [("sf_force_transport", "bulk")]] {
+    assert_eq!(
+        read(scan.clone().order_by(Order::asc("Code__c")).limit(3)).await.numbers(),
+        [1, 3, 21]
+    );
+    for settings in
+        [[("sf_pushdown", "true")], [("sf_pushdown", "false")], [("sf_force_transport", "bulk")]]
+    {
         let scan = numbers_scan(&emulator, &settings).await;
-        let ordered = read(scan.order_by(Order::desc("Third__c")).order_by(Order::asc("N__c"))).await;
-        let expected: Vec<_> = [1, 0, 2].into_iter().flat_map(|start| (start..1000).step_by(3)).collect();
+        let ordered =
+            read(scan.order_by(Order::desc("Third__c")).order_by(Order::asc("N__c"))).await;
+        let expected: Vec<_> =
+            [1, 0, 2].into_iter().flat_map(|start| (start..1000).step_by(3)).collect();
         assert_eq!(ordered.numbers(), expected);
     }
 }
@@ -138,12 +181,19 @@ async fn deleted_rows_come_only_when_asked_for() {
 #[tokio::test]
 async fn an_absent_parent_is_null_in_every_form() {
     let emulator = Emulator::start().unwrap();
-    emulator.define(Object::bare("Home__c").fields([Field::text("Town__c"), Field::new("Big__c", Kind::Boolean)])).unwrap();
+    emulator
+        .define(
+            Object::bare("Home__c")
+                .fields([Field::text("Town__c"), Field::new("Big__c", Kind::Boolean)]),
+        )
+        .unwrap();
     emulator.define(Object::new(THING).field(Field::reference("Home__c", ["Home__c"]))).unwrap();
     let home = emulator.insert("Home__c", json!({"Town__c": "Oslo", "Big__c": false})).unwrap();
     emulator.insert(THING, json!({"Home__c": home})).unwrap();
     emulator.insert(THING, json!({})).unwrap();
-    emulator.configure(|switches| (switches.csv_absent_boolean_is_false, switches.absent_parent_is_null) = (true, false));
+    emulator.configure(|switches| {
+        (switches.csv_absent_boolean_is_false, switches.absent_parent_is_null) = (true, false)
+    });
 
     let org = connect(&emulator, &[]);
     for transport in [Transport::Rest, Transport::Bulk] {

@@ -13,13 +13,19 @@ pub const THING: &str = "Thing__c";
 pub fn connect(emulator: &Emulator, settings: &[(&str, &str)]) -> Org {
     let quick = [("sf_retry_backoff_ms", "1"), ("sf_bulk_poll_interval_ms", "1")];
     let builder = Org::builder().options(emulator.options());
-    quick.iter().chain(settings).fold(builder, |org, (name, value)| org.setting(name, value)).build().unwrap()
+    quick
+        .iter()
+        .chain(settings)
+        .fold(builder, |org, (name, value)| org.setting(name, value))
+        .build()
+        .unwrap()
 }
 
 /// An org in which row `n` of `Thing__c` has `N__c = n`, and pages hold 200 rows.
 pub fn things(rows: u64, ids: IdLayout) -> Emulator {
     let emulator = Emulator::start().unwrap();
-    let fields = [Field::new("N__c", Kind::Int), Field::new("Third__c", Kind::Int), Field::text("Code__c")];
+    let fields =
+        [Field::new("N__c", Kind::Int), Field::new("Third__c", Kind::Int), Field::text("Code__c")];
     emulator.define(Object::new(THING).fields(fields)).unwrap();
     let rows = Generated::rows(rows)
         .ids(ids)
@@ -83,16 +89,24 @@ pub async fn failure(scan: Scan) -> String {
 fn rows(batch: &RecordBatch) -> Vec<String> {
     let column = |array: &dyn Array| {
         // Showing a named zone needs a zone database.
-        let plain = if matches!(array.data_type(), DataType::Timestamp(..)) { &DataType::Int64 } else { array.data_type() };
+        let plain = if matches!(array.data_type(), DataType::Timestamp(..)) {
+            &DataType::Int64
+        } else {
+            array.data_type()
+        };
         let mut shown = arrow_cast::cast(array, plain).unwrap();
         if plain != array.data_type() {
-            shown = arrow_cast::cast(&shown, &DataType::Timestamp(TimeUnit::Microsecond, None)).unwrap();
+            shown = arrow_cast::cast(&shown, &DataType::Timestamp(TimeUnit::Microsecond, None))
+                .unwrap();
         }
-        let formatter = ArrayFormatter::try_new(&shown, &FormatOptions::new().with_null("NULL")).unwrap();
+        let formatter =
+            ArrayFormatter::try_new(&shown, &FormatOptions::new().with_null("NULL")).unwrap();
         (0..shown.len()).map(|row| formatter.value(row).to_string()).collect::<Vec<_>>()
     };
     let columns: Vec<_> = batch.columns().iter().map(|array| column(array)).collect();
-    (0..batch.num_rows()).map(|row| columns.iter().map(|cells| cells[row].as_str()).collect::<Vec<_>>().join("|")).collect()
+    (0..batch.num_rows())
+        .map(|row| columns.iter().map(|cells| cells[row].as_str()).collect::<Vec<_>>().join("|"))
+        .collect()
 }
 
 pub async fn eventually(what: &str, holds: impl Fn() -> bool) {

@@ -17,13 +17,13 @@
 //! let plan = Scan::new(&metadata, "Contact")
 //!     .columns(["Id", "Email", "Account.Name"])
 //!     .filter(col("Email").is_not_null())
-//!     .limit(10)
+//!     .limit(3)
 //!     .plan()
 //!     .await?;
 //! println!("{plan}");
 //!
 //! let batches: Vec<_> = plan.stream().try_collect().await?;
-//! assert_eq!(batches[0].num_rows(), 10);
+//! assert_eq!(batches[0].num_rows(), 3);
 //! # Ok(())
 //! # }
 //! ```

@@ -286,7 +286,10 @@ impl fmt::Display for Predicate {
             Self::Or(parts) if parts.is_empty() => f.write_str("false"),
             Self::And(parts) => write!(f, "({})", joined(parts, " AND ")),
             Self::Or(parts) => write!(f, "({})", joined(parts, " OR ")),
-            Self::Not(inner) => write!(f, "NOT {inner}"),
+            Self::Not(inner) => match &**inner {
+                Self::IsNull(term) => write!(f, "{term} IS NOT NULL"),
+                inner => write!(f, "NOT {inner}"),
+            },
             Self::Compare(term, op, value) => write!(f, "{term} {op} {value}"),
             Self::In(term, values) if values.len() > SHOWN_VALUES => {
                 write!(f, "{term} IN ({} values)", values.len())

@@ -111,7 +111,7 @@ async fn a_plan_can_be_printed_before_any_query_is_sent() {
         scan.limit(5).plan().await.unwrap().to_string(),
         "Read Thing__c
   SOQL: SELECT N__c, Code__c, Id FROM Thing__c WHERE N__c = 3 ORDER BY Id
-  Transport: auto (auto: REST unless there are more than 50000 rows)
+  Transport: auto (REST unless there are more than 50000 rows)
   Filter: N__c = 3: pushed
   Filter: Code__c > 'a': local (Salesforce orders text and picklists differently)
   Limit: local (a filter is checked locally)"

@@ -103,10 +103,9 @@ impl Explain {
                 format!("{} ... ({slices} slices)", self.soql.chars().take(300).collect::<String>())
             }
         };
-        let mut lines = vec![
-            ("SOQL", soql),
-            ("Transport", format!("{} ({})", self.transport, self.transport_reason)),
-        ];
+        let reason = self.transport_reason.trim_start_matches("auto: ");
+        let mut lines =
+            vec![("SOQL", soql), ("Transport", format!("{} ({reason})", self.transport))];
         lines.extend(
             self.filters.iter().map(|it| ("Filter", format!("{}: {}", it.filter, it.pushdown))),
         );

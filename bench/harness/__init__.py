@@ -1,0 +1,1 @@
+"""Runs us and the peers against one emulator. `cargo xtask bench` builds and starts it."""

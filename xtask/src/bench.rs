@@ -25,7 +25,7 @@ pub fn all(arguments: &[String]) -> Result<()> {
         ("force", build_force()?),
     ];
     let mut harness = python.command("python");
-    harness.env("PYTHONPATH", root().join("bench")).args(["-m", "harness"]);
+    harness.env("PYTHONPATH", root().join("bench")).args(["-m", "runner"]);
     for (name, path) in programs {
         harness.arg(format!("--{name}")).arg(path);
     }
@@ -35,7 +35,14 @@ pub fn all(arguments: &[String]) -> Result<()> {
 fn install_jsforce() -> Result<()> {
     let mut npm = Command::new("npm");
     npm.current_dir(root().join("bench/jsforce"));
-    npm.args(["install", "--engine-strict", "--no-save", "--no-audit", "--no-fund", "--loglevel=error"]);
+    npm.args([
+        "install",
+        "--engine-strict",
+        "--no-save",
+        "--no-audit",
+        "--no-fund",
+        "--loglevel=error",
+    ]);
     output(&mut npm).map(drop).context("installing jsforce, which needs Node.js 22 or later")
 }
 

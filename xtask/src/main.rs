@@ -1,5 +1,6 @@
 //! Project tasks, run as `cargo xtask <task>`.
 
+mod bench;
 mod duckdb;
 mod extension;
 mod shell;
@@ -37,6 +38,12 @@ enum Task {
         #[arg(allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
+    /// Times us and the peers against the emulator. `cargo xtask bench -- --help` lists the cases.
+    Bench {
+        /// Cases to run, such as `wan-rest` or `'shape-*'`, and options such as `--scale 0.1`.
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
     /// Checks formatting and lints in Rust, C++ and Python.
     Lint,
     /// Formats the C++ and Python files.
@@ -52,6 +59,7 @@ fn main() -> anyhow::Result<()> {
             Ok(())
         }
         Task::Shell { debug, arguments } => shell::open(Profile::new(debug), &arguments),
+        Task::Bench { arguments } => bench::all(&arguments),
         Task::Lint => tools::lint(),
         Task::Format => tools::format(),
     }

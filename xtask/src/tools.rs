@@ -15,13 +15,18 @@ pub struct Tools {
 impl Tools {
     /// Installs them, unless this machine has them already.
     pub fn install() -> Result<Self> {
-        let requirements = root().join("sf-duckdb/tests/requirements.txt");
+        Self::from_requirements("sf-duckdb/tests/requirements.txt")
+    }
+
+    /// The same for the packages that another file of the checkout lists.
+    pub fn from_requirements(file: &str) -> Result<Self> {
+        let requirements = root().join(file);
         let cache = CacheFolder::open("python", &fs::read_to_string(&requirements)?)?;
         let tools =
             Self { programs: cache.path.join(if cfg!(windows) { "Scripts" } else { "bin" }) };
         let done = cache.path.join("installed");
         if !done.exists() {
-            eprintln!("Installing DuckDB and the linters into {}", cache.path.display());
+            eprintln!("Installing the packages of {file} into {}", cache.path.display());
             let python = if cfg!(windows) { "python" } else { "python3" };
             run(Command::new(python).args(["-m", "venv"]).arg(&cache.path))?;
             let pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r"];

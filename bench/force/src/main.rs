@@ -90,7 +90,8 @@ async fn bulk(client: &Client, job: &Job, schema: SchemaRef) -> Result<Vec<Recor
 }
 
 async fn rest(client: &Client, job: &Job, schema: SchemaRef) -> Result<Vec<RecordBatch>> {
-    let mut decoder = arrow_json::ReaderBuilder::new(schema).with_batch_size(2000).build_decoder()?;
+    let mut decoder =
+        arrow_json::ReaderBuilder::new(schema).with_batch_size(2000).build_decoder()?;
     let mut page = client.rest().query::<Box<RawValue>>(&job.details.soql).await?;
     let mut batches = Vec::new();
     loop {
@@ -122,12 +123,14 @@ async fn upsert(client: &Client, job: &Job, input: &[RecordBatch]) -> Result<()>
         arrow_csv::WriterBuilder::new().with_header(csv.is_empty()).build(&mut csv).write(batch)?;
         if csv.len() >= JOB_BYTES || index + 1 == input.len() {
             let key = Some(job.key.clone());
-            let load = IngestJob::create(&client.bulk(), &job.object, JobOperation::Upsert, key);
-            running.push(load.await?.upload(std::mem::take(&mut csv)).await?.close().await?);
+            let load =
+                IngestJob::create(&client.bulk(), &job.object, JobOperation::Upsert, key).await?;
+            running.push(load.upload(std::mem::take(&mut csv)).await?.close().await?);
         }
     }
     for load in running {
-        load.poll_until_complete_with_policy(BulkPollPolicy::new(u32::MAX, interval, interval)).await?;
+        load.poll_until_complete_with_policy(BulkPollPolicy::new(u32::MAX, interval, interval))
+            .await?;
     }
     Ok(())
 }

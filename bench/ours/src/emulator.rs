@@ -144,7 +144,8 @@ fn mostly_null(kind: Kind, seed: u64) -> impl Iterator<Item = Value> {
 
 /// About 2 KB, mostly outside ASCII, with quotes and line breaks.
 fn awkward_text(seed: u64) -> String {
-    let words = ["Überprüfung", "契約の更新", "\"urgent\"", "année", "договор", "call,", "a\nb", "👍"];
+    let words =
+        ["Überprüfung", "契約の更新", "\"urgent\"", "année", "договор", "call,", "a\nb", "👍"];
     let mut rng = Rng::with_seed(seed);
     (0..rng.usize(1..400)).map(|_| words[rng.usize(..words.len())]).collect::<Vec<_>>().join(" ")
 }

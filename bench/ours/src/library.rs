@@ -6,7 +6,8 @@ use anyhow::Result;
 use arrow_array::RecordBatch;
 use arrow_schema::{DataType, SchemaRef};
 use futures::TryStreamExt;
-use salesforce_arrow::{Column, Org};
+use salesforce_arrow::Org;
+use salesforce_arrow::scan::Column;
 use serde::Deserialize;
 
 type Job = protocol::Job<Details>;
@@ -36,7 +37,12 @@ async fn main() -> Result<()> {
     Ok(())
 }
 
-async fn read(org: &Org, job: &Job, schema: &SchemaRef, rows: &mut usize) -> Result<Vec<RecordBatch>> {
+async fn read(
+    org: &Org,
+    job: &Job,
+    schema: &SchemaRef,
+    rows: &mut usize,
+) -> Result<Vec<RecordBatch>> {
     let columns = schema.fields().iter().map(|field| match field.data_type() {
         DataType::Struct(members) => {
             Column::from(field.name().as_str()).only(members.iter().map(|member| member.name()))

@@ -36,7 +36,9 @@ def decode(program: Path) -> str:
         [name, f"{speed[True]:.0f}", f"{speed[False]:.0f}", f"{speed[True] / speed[False]:.2f}x"]
         for name, speed in groups.items()
     )
-    return "decode: one thread\n\n" + report.table(["Input", "Ours MB/s", "Arrow MB/s", "Ratio"], rows)
+    return "decode: one thread\n\n" + report.table(
+        ["Input", "Ours MB/s", "Arrow MB/s", "Ratio"], rows
+    )
 
 
 def planning(program: Path) -> str:

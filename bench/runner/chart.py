@@ -17,19 +17,25 @@ def svg(results: list[Result]) -> str:
     unit = BAR_WIDTH / max([1.0, *(ratio for _, _, ratio in bars)])
     width, height = LABEL_WIDTH + BAR_WIDTH + 60, TOP + ROW_HEIGHT * len(bars) + 28
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}"'
-        ' font-family="sans-serif" font-size="13" fill="#24292f">',
+        (
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}"'
+            ' font-family="sans-serif" font-size="13" fill="#24292f">'
+        ),
         f'<rect width="{width}" height="{height}" fill="#fff"/>',
-        '<text x="12" y="26" font-size="16" font-weight="bold">'
-        "Times faster than the fastest peer, by wall time</text>",
+        (
+            '<text x="12" y="26" font-size="16" font-weight="bold">'
+            "Times faster than the fastest peer, by wall time</text>"
+        ),
     ]
     for index, (case, program, ratio) in enumerate(bars):
         y, length = TOP + ROW_HEIGHT * index, round(ratio * unit)
         label = f"{case.title.format(rows=case.rows)}: {SUFFIXES[program]}"
         parts += [
             f'<text x="{LABEL_WIDTH - 8}" y="{y + 14}" text-anchor="end">{label}</text>',
-            f'<rect x="{LABEL_WIDTH}" y="{y}" width="{length}" height="18"'
-            f' fill="{COLOURS[program]}"/>',
+            (
+                f'<rect x="{LABEL_WIDTH}" y="{y}" width="{length}" height="18"'
+                f' fill="{COLOURS[program]}"/>'
+            ),
             f'<text x="{LABEL_WIDTH + max(length, round(unit)) + 6}" y="{y + 14}">{ratio:.1f}x</text>',
         ]
     even = LABEL_WIDTH + round(unit)

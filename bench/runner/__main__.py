@@ -15,7 +15,9 @@ NAMES = [*CRITERION, *(case.name for case in CASES)]
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="cargo xtask bench", epilog=f"Cases: {', '.join(NAMES)}")
-    parser.add_argument("cases", nargs="*", default=["*"], help="names, or patterns such as 'wan-*'")
+    parser.add_argument(
+        "cases", nargs="*", default=["*"], help="names, or patterns such as 'wan-*'"
+    )
     parser.add_argument("--scale", type=float, default=1, help="multiplies each case's rows")
     parser.add_argument("--runs", type=int, default=3, help="timed runs of each contender")
     parser.add_argument("--ours", action="store_true", help="leaves the peers out")

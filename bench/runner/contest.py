@@ -125,7 +125,9 @@ class Contest:
         leaves_arrow = check and is_rust and contender.into == "Arrow"
         schema = self.folder / ("nested" if task == "rest" or contender.ours else "flat")
         nested = contender.syncs or (task == "rest" and contender.into == "Arrow")
-        check_sql = "FROM result" if contender.into == "nothing" else table.checksum_sql("result", nested)
+        check_sql = (
+            "FROM result" if contender.into == "nothing" else table.checksum_sql("result", nested)
+        )
         parts = f"'{folder}/parts' (FORMAT csv, FILE_SIZE_BYTES '80MB', RETURN_FILES,"
         return self.org.login | {
             "task": task,

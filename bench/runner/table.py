@@ -25,7 +25,9 @@ TYPES = {
     "currency": MONEY,
     "date": Type("DATE", pa.date32(), "DATE '2020-01-01' + (n % 2000)::INT"),
     "datetime": Type(
-        "TIMESTAMP", pa.timestamp("us", "+00:00"), "make_timestamp((16e8 + n % 1e8)::BIGINT * 1000000)"
+        "TIMESTAMP",
+        pa.timestamp("us", "+00:00"),
+        "make_timestamp((16e8 + n % 1e8)::BIGINT * 1000000)",
     ),
     "base64": Type("BLOB", pa.binary()),
 }

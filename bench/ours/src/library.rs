@@ -28,8 +28,12 @@ async fn main() -> Result<()> {
             .option("client_id", &job.client_id)
             .option("client_secret", &job.client_secret)
             .option("sf_force_transport", if job.task == "bulk" { "bulk" } else { "auto" })
+            .allow_writes(job.task == "upsert")
             .build()?;
-        let _ = (&input, &job.key);
+        if job.task == "upsert" {
+            org.sink(&job.object).upsert(&job.key).write_batches(input).await?;
+            return Ok(Vec::new());
+        }
         read(&org, &job, &schema, &mut rows).await
     })
     .await?;

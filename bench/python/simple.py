@@ -57,8 +57,9 @@ class Contender:
         if self.job["into"] == "DuckDB":
             return self.load((json.dumps(page).encode() for page in self.pages(org)), "json")
         plain = pa.schema(field.with_type(json_type(field.type)) for field in self.schema)
-        tables = (pa.Table.from_pylist(page, plain).cast(self.schema) for page in self.pages(org))
-        return pa.concat_tables(tables)
+        typed = self.schema.empty_table().flatten().schema
+        tables = (pa.Table.from_pylist(page, plain).flatten() for page in self.pages(org))
+        return pa.concat_tables(table.cast(typed) for table in tables)
 
     def pages(self, org: Any) -> Iterator[list[dict[str, Any]]]:
         """Parsed to plain dictionaries, which is quicker than the library's ordered ones."""
@@ -91,6 +92,8 @@ class Contender:
 
 def json_type(arrow_type: pa.DataType) -> pa.DataType:
     """The type that a value has in JSON."""
+    if pa.types.is_struct(arrow_type):
+        return pa.struct(field.with_type(json_type(field.type)) for field in arrow_type)
     if pa.types.is_temporal(arrow_type):
         return pa.string()
     return pa.float64() if pa.types.is_decimal(arrow_type) else arrow_type

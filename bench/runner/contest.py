@@ -124,10 +124,7 @@ class Contest:
         table, is_rust = self.table, contender.program in ("library", "force")
         leaves_arrow = check and is_rust and contender.into == "Arrow"
         schema = self.folder / ("nested" if task == "rest" or contender.ours else "flat")
-        nested = contender.syncs or (task == "rest" and contender.into == "Arrow")
-        check_sql = (
-            "FROM result" if contender.into == "nothing" else table.checksum_sql("result", nested)
-        )
+        check_sql = "FROM result" if contender.into == "nothing" else table.checksum_sql("result")
         parts = f"'{folder}/parts' (FORMAT csv, FILE_SIZE_BYTES '80MB', RETURN_FILES,"
         return self.org.login | {
             "task": task,
@@ -137,7 +134,8 @@ class Contest:
             "object": self.org.object,
             "key": KEY,
             "soql": f"SELECT Id FROM {self.org.object}" if task == "files" else self.soql,
-            "poll_seconds": 0.1,
+            "poll_seconds": 0.1 if self.case.wan else 0.01,
+            "settings": self._settings(),
             "page_rows": max(1000, 2_000_000 // len(table.columns)),
             "folder": str(folder),
             "schema": str(schema),
@@ -152,16 +150,24 @@ class Contest:
             "extension_sql": self._extension_sql(contender),
         }
 
+    def _settings(self) -> dict[str, str]:
+        """Where we depart from our defaults."""
+        settings = {} if self.case.wan else {"sf_bulk_poll_interval_ms": "10"}
+        if self.case.task == "bulk":
+            settings["sf_force_transport"] = "bulk"
+        if self.case.shape == "parent":
+            settings["sf_relationships"] = "parent"
+        return settings
+
     def _extension_sql(self, contender: Contender) -> str:
         case, name = self.case, self.org.object
-        options = self.org.login | {"login_url": self.org.url}
+        options = self.org.login | {"auth_source": "client_credentials", "login_url": self.org.url}
         listed = ", ".join(f"{option} '{value}'" for option, value in options.items())
         writes = str(case.task == "upsert").lower()
-        statements = [f"ATTACH '' AS sf (TYPE salesforce, {listed}, allow_writes {writes})"]
-        if case.task == "bulk":
-            statements.append("SET sf_force_transport = 'bulk'")
-        if case.shape == "parent":
-            statements.append("SET sf_relationships = 'parent'")
+        statements = [
+            f"ATTACH 'salesforce://bench' AS sf (TYPE salesforce, {listed}, allow_writes {writes})"
+        ]
+        statements += (f"SET {setting} = '{value}'" for setting, value in self._settings().items())
         if case.task == "upsert":
             how = f"FORMAT salesforce, operation 'upsert', external_id '{KEY}'"
             statements.append(f"COPY source TO 'sf.{name}' ({how})")

@@ -2,12 +2,14 @@
 
 mod protocol;
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use arrow_array::RecordBatch;
 use arrow_schema::{DataType, SchemaRef};
 use futures::TryStreamExt;
-use salesforce_arrow::Org;
 use salesforce_arrow::scan::Column;
+use salesforce_arrow::{Org, Settings};
 use serde::Deserialize;
 
 type Job = protocol::Job<Details>;
@@ -15,6 +17,7 @@ type Job = protocol::Job<Details>;
 #[derive(Deserialize)]
 struct Details {
     into: String,
+    settings: HashMap<String, String>,
 }
 
 #[tokio::main]
@@ -22,12 +25,14 @@ async fn main() -> Result<()> {
     let job = Job::from_arguments()?;
     let mut rows = 0;
     job.run(async |schema, input| {
+        let mut settings = Settings::default();
+        job.details.settings.iter().try_for_each(|(name, value)| settings.set(name, value))?;
         let org = Org::builder()
+            .settings(settings)
             .option("auth_source", "client_credentials")
             .option("login_url", &job.url)
             .option("client_id", &job.client_id)
             .option("client_secret", &job.client_secret)
-            .option("sf_force_transport", if job.task == "bulk" { "bulk" } else { "auto" })
             .allow_writes(job.task == "upsert")
             .build()?;
         if job.task == "upsert" {

@@ -3,6 +3,8 @@
 mod builder;
 mod credentials;
 mod options;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

@@ -1,5 +1,22 @@
 //! The Salesforce APIs as typed calls, behind one retry loop and a quota governor.
 //!
+//! ```
+//! use std::sync::Arc;
+//! use sf_transport::{Client, ClientOptions, Policy, QueryApi};
+//!
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let emulator = sf_emulator::Emulator::start()?;
+//! # let source = sf_auth::AccessToken::new(emulator.access_token(), emulator.url())?;
+//! let client = Client::new(Arc::new(source), ClientOptions::default())?;
+//!
+//! let statement = client.for_statement(Policy::default());
+//! let users = statement.count("SELECT COUNT() FROM User", QueryApi::Query).await?;
+//! assert_eq!((users, statement.calls()), (3, 1));
+//! # Ok(())
+//! # }
+//! ```
+//!
 //! This crate knows URLs, statuses and JSON envelopes. It takes SOQL as text, and hands back query
 //! pages, CSV and files as bytes.
 

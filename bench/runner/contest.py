@@ -153,8 +153,8 @@ class Contest:
     def _settings(self) -> dict[str, str]:
         """Where we depart from our defaults."""
         settings = {} if self.case.wan else {"sf_bulk_poll_interval_ms": "10"}
-        if self.case.task == "bulk":
-            settings["sf_force_transport"] = "bulk"
+        if self.case.task in ("bulk", "rest") and not self.case.limit:
+            settings["sf_force_transport"] = self.case.task
         if self.case.shape == "parent":
             settings["sf_relationships"] = "parent"
         return settings

@@ -66,8 +66,10 @@ fn main() -> Result<()> {
     Ok(())
 }
 
+type Columns = Vec<(String, Kind)>;
+
 /// The org, the object to use, and the columns to read or write.
-fn org(setup: &Setup) -> Result<(Org, String, Vec<(String, Kind)>)> {
+fn org(setup: &Setup) -> Result<(Org, String, Columns)> {
     let mut org = Org::empty();
     org.define(Object::new("Parent__c").fields(mixed(2)))?;
     org.generate("Parent__c", Generated::rows(1000))?;

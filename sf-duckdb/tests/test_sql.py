@@ -1,13 +1,11 @@
 """Runs each file under sql/."""
 
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from harness.engines import Cli, Wheel
-from harness.script import Mismatch, Script
+from harness.script import FOLDER, Mismatch, Script
 
-FOLDER = Path(__file__).parent / "sql"
 
 
 def cases():
@@ -35,6 +33,7 @@ def test_file(path, engine, emulator, tmp_path):
         "--= error: Binder",
         "--= soql: SELECT ...",
         "--= requests: query",
+        "--= path: /services",
         "--= calls: at least 1",
         "--= moved: 1",
         "--= contains: 2",

@@ -10,8 +10,8 @@ use crate::support::run;
 use crate::tools::Tools;
 
 /// The options to log in with, in the order in which the emulator prints their variables.
-const LOGIN: [(&str, &str); 2] =
-    [("client_id", "SF_CLIENT_ID"), ("refresh_token", "SF_REFRESH_TOKEN")];
+const LOGIN: [(&str, &str); 3] =
+    [("client_id", "SF_CLIENT_ID"), ("refresh_token", "SF_REFRESH_TOKEN"), ("token_file", "SF_TOKEN_FILE")];
 
 struct Emulator(Child);
 
@@ -26,7 +26,10 @@ pub fn open(profile: Profile, arguments: &[String]) -> Result<()> {
     let extension = extension::build(profile, &["sf-emulator"])?;
     let tools = Tools::install()?;
 
+    // Being killed, the emulator cannot remove its own temporary files.
+    let scratch = tempfile::tempdir()?;
     let mut command = Command::new(profile.emulator());
+    command.env("TMPDIR", scratch.path());
     // In a group of its own, it outlives a Ctrl-C that is meant for a query.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);

@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::duckdb;
 use crate::extension::{self, Profile};
 use crate::support::{cargo, root, run};
-use crate::tools::Tools;
+use crate::tools::{Tools, soql_parser};
 
 /// One selection for building and testing, so that features unify once and nothing is built twice.
 const WORKSPACE: [&str; 2] = ["--workspace", "--exclude=xtask"];
@@ -37,5 +37,5 @@ fn pytest(extension: &Path, arguments: &[String]) -> Result<()> {
     let mut command = tools.command("python");
     command.current_dir(root().join("sf-duckdb/tests")).args(["-m", "pytest"]).args(arguments);
     command.env("TEST_EXTENSION", extension).env("TEST_EMULATOR", Profile::Debug.emulator());
-    run(&mut command)
+    run(command.env("NODE_PATH", soql_parser()?))
 }

@@ -44,6 +44,20 @@ impl Tools {
     }
 }
 
+/// Installs Salesforce's SOQL parser from npm, and gives the folder in which Node.js finds it.
+pub fn soql_parser() -> Result<PathBuf> {
+    let manifest = fs::read_to_string(root().join("sf-duckdb/tests/soql-parser/package.json"))?;
+    let cache = CacheFolder::open("soql-parser", &manifest)?;
+    let done = cache.path.join("installed");
+    if !done.exists() {
+        fs::write(cache.path.join("package.json"), manifest)?;
+        let install = ["install", "--silent", "--ignore-scripts", "--no-audit"];
+        run(Command::new("npm").current_dir(&cache.path).args(install))?;
+        fs::write(done, "")?;
+    }
+    Ok(cache.path.join("node_modules"))
+}
+
 pub fn lint() -> Result<()> {
     let tools = Tools::install()?;
     run(cargo().args(["fmt", "--all", "--check"]))?;

@@ -2,11 +2,13 @@
 
 import json
 import os
+import ssl
 import subprocess
 import time
 import urllib.error
 import urllib.request
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 # Far longer than anything takes, even on an overloaded machine.
@@ -14,12 +16,16 @@ PATIENCE_SECONDS = 120
 
 
 class Emulator:
-    def __init__(self, *arguments: str) -> None:
-        command = [os.environ["TEST_EMULATOR"], *arguments]
+    def __init__(self, certificate: Path | None = None) -> None:
+        """With a file to write its certificate to, it serves HTTPS."""
+        command = [os.environ["TEST_EMULATOR"], *(["--tls", str(certificate)] if certificate else [])]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         assert self.process.stdout
         self.url = self.process.stdout.readline().strip()
-        self.opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        trust = ssl.create_default_context(cafile=certificate) if certificate else None
+        self.opener = urllib.request.build_opener(
+            urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=trust)
+        )
         self.credentials: dict[str, str] = self.get("credentials")
 
     def close(self) -> None:
@@ -35,6 +41,15 @@ class Emulator:
     def requests(self) -> list[dict[str, Any]]:
         """The requests since the log was last cleared."""
         return list(self.get("log"))
+
+    def soql(self) -> list[str]:
+        return list(self.get("stats")["soql"])
+
+    def define(self, name: str, fields: list[dict[str, Any]]) -> None:
+        self.post("define", {"name": name, "fields": fields})
+
+    def insert(self, name: str, rows: list[dict[str, Any]]) -> list[str]:
+        return list(self.post("insert", {"object": name, "rows": rows}))
 
     def clear_log(self) -> None:
         self.post("clear_log")

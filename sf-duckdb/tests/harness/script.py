@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 from harness.emulator import Emulator
 from harness.engines import SEPARATOR, Engine, Outcome
 
+FOLDER = Path(__file__).parent.parent / "sql"
 NO_ROWS = "(no rows)"
 
 
@@ -84,14 +85,22 @@ class Script:
         steps = list(parse(self.path.read_text()))
         if all(step.text != ".detached" for step in steps):
             steps.insert(0, Step(0, self.emulator.attach()))
+        self._run(self.path, steps)
+
+    def _run(self, path: Path, steps: Iterable[Step]) -> None:
         for step in steps:
             try:
                 self._step(step)
             except (Mismatch, AssertionError) as error:
-                raise Mismatch(f"{self.path}:{step.line}\n{step.text[:2000]}\n\n{error}") from None
+                raise Mismatch(f"{path}:{step.line}\n{step.text[:2000]}\n\n{error}") from None
 
     def _fill(self, text: str) -> str:
-        return re.sub(r"\$\{(\w+)\}", lambda found: self.variables[found[1]], text)
+        return re.sub(r"\$\{(\w+)\}", lambda found: self._variable(found[1]), text)
+
+    def _variable(self, name: str) -> str:
+        if name in ("access_token", "jwt_private_key") and name not in self.variables:
+            self.variables[name] = self.emulator.get(name)
+        return self.variables[name]
 
     def _step(self, step: Step) -> None:
         text = self._fill(step.text).strip()
@@ -113,6 +122,8 @@ class Script:
                 os.environ[name] = "".join(value)
             case [".write", path, content]:
                 Path(path).write_text(content)
+            case [".include", name]:
+                self._run(FOLDER / name, parse((FOLDER / name).read_text()))
             case [".connection", name]:
                 self.engine.switch(name)
             case [".detached" | ".also-cli"]:
@@ -137,6 +148,9 @@ class Script:
                 expect_lines("SOQL", [soql for soql in expected if soql != "(none)"], sent)
             case "requests":
                 expect_lines("requests", expected, [", ".join(routes)])
+            case "path":
+                paths = [request["path"] for request in requests]
+                expect_lines("paths", [expected[0] + "..."] * max(len(paths), 1), paths)
             case "calls":
                 expect_count(name, expected[0], len(requests), routes)
             case "moved":

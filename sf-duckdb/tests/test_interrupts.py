@@ -1,0 +1,108 @@
+"""Ctrl-C ends a query that would otherwise wait for ten minutes, and nothing is left behind."""
+
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import duckdb
+import pytest
+from harness.emulator import PATIENCE_SECONDS, wait_until
+from harness.engines import cli_command, connect
+
+BULK_READ = "SELECT Name FROM salesforce_scan('sf', 'Account', transport := 'bulk')"
+ROUNDS = int(os.environ.get("LEAK_ROUNDS", "60"))
+
+
+def job_states(emulator):
+    return [job["state"] for job in emulator.get("jobs")]
+
+
+def has_seen(emulator, route):
+    return route in emulator.get("stats")["routes"]
+
+
+def in_cli(*statements):
+    return [*cli_command(), "-c", ";".join(statements)]
+
+
+def in_python(*statements):
+    run = "import sys; from harness.engines import connect; connect().execute(sys.argv[1])"
+    return [sys.executable, "-c", run, ";".join(statements)]
+
+
+@pytest.mark.parametrize("program", [in_cli, in_python])
+@pytest.mark.parametrize("threads", [1, 4])
+def test_ctrl_c_aborts_the_job_before_the_process_exits(emulator, program, threads):
+    emulator.post("switches", {"job_polls": 10**6})
+    command = program(emulator.attach(), f"SET threads = {threads}", BULK_READ)
+    with subprocess.Popen(command, cwd=Path(__file__).parent, stderr=subprocess.PIPE) as process:
+        try:
+            wait_until(lambda: has_seen(emulator, "job_status"), "the job is polled")
+            process.send_signal(signal.SIGINT)
+            assert b"nterrupt" in process.communicate(timeout=PATIENCE_SECONDS)[1]
+        finally:
+            process.kill()
+    assert job_states(emulator) == ["Aborted"]
+
+
+@pytest.mark.parametrize("route", ["token", "describe", "query"])
+def test_an_interrupt_ends_a_wait_for_any_reply(emulator, route):
+    emulator.post("inject", {"fault": {"stall": 600_000}, "on": route})
+    with connect() as db, ThreadPoolExecutor(1) as pool:
+        query = pool.submit(db.execute, f"{emulator.attach()}; CREATE TABLE t AS FROM sf.Account")
+        wait_until(lambda: has_seen(emulator, route), "the request has arrived")
+        db.interrupt()
+        with pytest.raises(duckdb.InterruptException):
+            query.result(PATIENCE_SECONDS)
+        assert db.execute("SELECT 1").fetchall() == [(1,)]
+
+
+def test_a_finished_job_survives_an_interrupt(db, emulator):
+    emulator.post("inject", {"fault": {"stall": 600_000}, "on": "job_results"})
+    with ThreadPoolExecutor(1) as pool:
+        query = pool.submit(lambda: db.execute(BULK_READ).fetchall())
+        wait_until(lambda: has_seen(emulator, "job_results"), "the download has begun")
+        db.interrupt()
+        with pytest.raises(duckdb.InterruptException):
+            query.result(PATIENCE_SECONDS)
+    (job,) = emulator.get("jobs")
+    assert job["id"] in db.execute("SELECT guidance FROM salesforce_query_cost()").fetchone()[0]
+    resumed = db.execute("SELECT count(*) FROM salesforce_bulk_resume('sf', ?)", [job["id"]])
+    assert resumed.fetchall() == db.execute("SELECT count(*) FROM sf.Account").fetchall()
+
+
+def usage():
+    """This process's threads, open files and resident kilobytes."""
+    status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
+    return int(status["Threads"]), len(os.listdir("/proc/self/fd")), int(status["RssAnon"].split()[0])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_rounds_of_attach_query_cancel_and_detach_leak_nothing(emulator):
+    emulator.post("switches", {"job_polls": 10**6})
+    with closing(connect()) as db, ThreadPoolExecutor(1) as pool:
+        db.execute("SET sf_bulk_poll_interval_ms = 1")
+
+        def one_round():
+            db.execute(emulator.attach())
+            assert db.execute("FROM sf.Account").fetchall()
+            emulator.clear_log()
+            query = pool.submit(lambda: db.execute(BULK_READ).fetchall())
+            wait_until(lambda: has_seen(emulator, "job_status"), "the job is polled")
+            db.interrupt()
+            assert isinstance(query.exception(PATIENCE_SECONDS), duckdb.InterruptException)
+            db.execute("DETACH sf")
+
+        for _ in range(20):
+            one_round()
+        threads, files, memory = usage()
+        for _ in range(ROUNDS):
+            one_round()
+        wait_until(lambda: usage()[0] <= threads + 2 and usage()[1] <= files + 2, "all is closed")
+        print(f"threads, files and kB: {threads, files, memory} before, {usage()} after")
+        assert usage()[2] - memory < 20_000
+    assert job_states(emulator) == ["Aborted"] * (20 + ROUNDS)

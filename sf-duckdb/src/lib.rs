@@ -10,7 +10,6 @@
 //! Build it with `cargo xtask extension`.
 
 #![warn(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
-#![allow(dead_code)]
 
 mod attach;
 mod bridge;

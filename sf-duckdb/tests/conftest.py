@@ -20,7 +20,9 @@ def environment(tmp_path: Path) -> Iterator[None]:
         for name, value in os.environ.items()
         if not name.startswith(("SF_", "XDG_")) and not name.lower().endswith("_proxy")
     }
-    with mock.patch.dict(os.environ, kept | dict.fromkeys(["HOME", "TMPDIR"], str(tmp_path)), clear=True):
+    with mock.patch.dict(
+        os.environ, kept | dict.fromkeys(["HOME", "TMPDIR"], str(tmp_path)), clear=True
+    ):
         yield
 
 

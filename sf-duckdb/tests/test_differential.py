@@ -80,7 +80,8 @@ def test_the_org_answers_as_its_copy_does(db, emulator, flips, transport):
             flipped = {name: value for name, value in switches.items() if value != usual[name]}
             differences.append(f"{found}\n  under {flipped if flips == 'some' else flips}")
 
-    assert not differences, f"{len(differences)} differ:\n" + "\n".join(differences[:8])
+    if differences:
+        pytest.fail(f"{len(differences)} differ:\n" + "\n".join(differences[:8]), pytrace=False)
     assert unanswerable <= count / 10
     sent |= set(emulator.soql())
     assert sum(" WHERE " in soql for soql in sent) >= count / 5
@@ -91,7 +92,7 @@ def test_text_inequality_sent_as_it_stands_is_caught(db, emulator):
     copy(db, org.build(emulator, Random(0)))
     unchecked = "salesforce_scan('sf', 'Item__c', filter := 'Name != ''abc'' AND Name != null')"
     local = "Item__c WHERE Name <> 'abc'"
-    assert "lacks [\"(" in difference(db, Query(f"SELECT Id FROM «{unchecked}¦{local}»"))
+    assert 'lacks ["(' in difference(db, Query(f"SELECT Id FROM «{unchecked}¦{local}»"))
     assert difference(db, Query(f"SELECT Id FROM «sf.¦»{local}")) is None
 
 

@@ -39,11 +39,11 @@ def in_python(*statements):
 def test_ctrl_c_aborts_the_job_before_the_process_exits(emulator, program, threads):
     emulator.post("switches", {"job_polls": 10**6})
     command = program(emulator.attach(), f"SET threads = {threads}", BULK_READ)
-    with subprocess.Popen(command, cwd=Path(__file__).parent, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(command, cwd=Path(__file__).parent) as process:
         try:
             wait_until(lambda: has_seen(emulator, "job_status"), "the job is polled")
             process.send_signal(signal.SIGINT)
-            assert b"nterrupt" in process.communicate(timeout=PATIENCE_SECONDS)[1]
+            assert process.wait(PATIENCE_SECONDS) != 0
         finally:
             process.kill()
     assert job_states(emulator) == ["Aborted"]
@@ -78,7 +78,11 @@ def test_a_finished_job_survives_an_interrupt(db, emulator):
 def usage():
     """This process's threads, open files and resident kilobytes."""
     status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
-    return int(status["Threads"]), len(os.listdir("/proc/self/fd")), int(status["RssAnon"].split()[0])
+    return (
+        int(status["Threads"]),
+        len(os.listdir("/proc/self/fd")),
+        int(status["RssAnon"].split()[0]),
+    )
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

@@ -7,7 +7,6 @@ from harness.engines import Cli, Wheel
 from harness.script import FOLDER, Mismatch, Script
 
 
-
 def cases():
     for path in sorted(FOLDER.rglob("*.sql")):
         name = path.relative_to(FOLDER).as_posix()

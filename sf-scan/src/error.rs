@@ -144,7 +144,12 @@ impl Error {
 
     /// Whether Salesforce objects to the text of a query, so that a plainer one may work.
     pub(crate) fn objects_to_query(&self) -> bool {
-        self.suggests_stale_describe()
+        // Bulk reports every fault of a query under one code.
+        let refuses_job = |api: &sf_transport::ApiError| {
+            api.path.ends_with("/jobs/query") && api.code.as_deref() == Some("API_ERROR")
+        };
+        self.transport().and_then(sf_transport::Error::api).is_some_and(refuses_job)
+            || self.suggests_stale_describe()
             || self.is_too_complicated()
             || self.says(&["MALFORMED_QUERY", "NUMBER_OUTSIDE_VALID_RANGE"])
     }

@@ -8,6 +8,8 @@ mod support;
 mod test;
 mod tools;
 
+use std::process::ExitCode;
+
 use clap::Parser;
 
 use crate::extension::Profile;
@@ -50,8 +52,13 @@ enum Task {
     Format,
 }
 
-fn main() -> anyhow::Result<()> {
-    match Task::parse() {
+fn main() -> ExitCode {
+    let outcome = run(Task::parse()).inspect_err(|error| eprintln!("error: {error:#}"));
+    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn run(task: Task) -> anyhow::Result<()> {
+    match task {
         Task::Test => test::everything(),
         Task::Sql { arguments } => test::sql(&arguments),
         Task::Extension { debug } => {

@@ -10,8 +10,11 @@ use crate::support::run;
 use crate::tools::Tools;
 
 /// The options to log in with, in the order in which the emulator prints their variables.
-const LOGIN: [(&str, &str); 3] =
-    [("client_id", "SF_CLIENT_ID"), ("refresh_token", "SF_REFRESH_TOKEN"), ("token_file", "SF_TOKEN_FILE")];
+const LOGIN: [(&str, &str); 3] = [
+    ("client_id", "SF_CLIENT_ID"),
+    ("refresh_token", "SF_REFRESH_TOKEN"),
+    ("token_file", "SF_TOKEN_FILE"),
+];
 
 struct Emulator(Child);
 

@@ -41,6 +41,8 @@ public:
         // After USE, DuckDB's own views, files and data frames are looked for here first.
         auto tentative = ClientData::Get(context).catalog_search_path->SchemaInSearchPath(
             context, catalog.GetName(), name);
+        // A name that is not in the query's text is a probe, such as that of CREATE TABLE.
+        tentative |= !lookup.GetErrorContext().query_location.IsValid();
         if (tentative && IsBuiltIn(context, lookup.GetEntryIdentifier())) {
             return nullptr;
         }

@@ -75,14 +75,16 @@ bool DropsUnmatchedLeftRows(JoinType type) {
 
 void JoinKeys::Collect(const Vector &values, idx_t count) {
     lock_guard<mutex> guard(lock);
-    for (idx_t row = 0; row < count && !overflowed; row++) {
+    for (idx_t row = 0; row < count && !abandoned; row++) {
         auto value = values.GetValue(row);
-        if (!value.IsNull() && keys.insert(std::move(value)).second && used) {
+        auto matches_null = value.IsNull() && nulls_match;
+        auto is_new = !value.IsNull() && keys.insert(std::move(value)).second;
+        if (used && (is_new || matches_null)) {
             throw InvalidInputException("a join found keys after its Salesforce scan had started; "
                                         "SET sf_pushdown = false to run this query");
         }
-        if (keys.size() > MAX_KEYS) {
-            overflowed = true;
+        if (matches_null || keys.size() > MAX_KEYS) {
+            abandoned = true;
             keys = {};
         }
     }
@@ -90,7 +92,7 @@ void JoinKeys::Collect(const Vector &values, idx_t count) {
 
 void JoinKeys::AddTo(Request &request) {
     lock_guard<mutex> guard(lock);
-    if (overflowed) {
+    if (abandoned) {
         return;
     }
     used = true;
@@ -111,15 +113,18 @@ void CollectJoinKeys(LogicalOperator &op) {
         return;
     }
     for (auto &condition : join.conditions) {
-        if (!condition.IsComparison() || condition.GetRHS().IsVolatile() ||
-            condition.GetComparisonType() != ExpressionType::COMPARE_EQUAL) {
+        auto comparison =
+            condition.IsComparison() ? condition.GetComparisonType() : ExpressionType::INVALID;
+        auto nulls_match = comparison == ExpressionType::COMPARE_NOT_DISTINCT_FROM;
+        if ((comparison != ExpressionType::COMPARE_EQUAL && !nulls_match) ||
+            condition.GetRHS().IsVolatile()) {
             continue;
         }
         auto probed = trace->Describe(condition.GetLHS());
         if (probed.role != Role::Field || probed.kind == Kind::Any || probed.kind == Kind::Struct) {
             continue;
         }
-        auto keys = make_shared_ptr<JoinKeys>(string(probed.name));
+        auto keys = make_shared_ptr<JoinKeys>(string(probed.name), nulls_match);
         auto &data = trace->Data();
         data.join_keys.push_back(keys);
         auto &shown = data.explanation["Join keys"];

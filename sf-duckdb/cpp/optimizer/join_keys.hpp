@@ -10,18 +10,19 @@ namespace duckdb::salesforce {
 // The distinct values that one field can match.
 class JoinKeys {
 public:
-    explicit JoinKeys(string field) : field(std::move(field)) {}
+    JoinKeys(string field, bool nulls_match) : field(std::move(field)), nulls_match(nulls_match) {}
 
     void Collect(const Vector &values, idx_t count);
-    // Adds the keys as a hint, unless there were too many to keep.
+    // Adds the keys as a hint, unless there were too many or a null among them can match.
     void AddTo(Request &request);
 
     const string field;
 
 private:
+    const bool nulls_match;
     mutex lock;
     value_set_t keys;
-    bool overflowed = false;
+    bool abandoned = false;
     bool used = false;
 };
 

@@ -1,6 +1,7 @@
 // Tells each Salesforce scan what the finished plan does with its rows. Filters, orders and limits
 // stay in the plan, so they only save work; an aggregate that Salesforce computes is replaced.
 #include "optimizer/files.hpp"
+#include "optimizer/holds.hpp"
 #include "optimizer/join_keys.hpp"
 #include "optimizer/literals.hpp"
 #include "optimizer/pass_through.hpp"
@@ -23,39 +24,6 @@ struct LogicalRelabel : LogicalPassThrough {
 
     vector<ColumnBinding> bindings;
 };
-
-bool ContainsScan(const LogicalOperator &op) {
-    return SourceData::OfObjectScan(op) ||
-           std::any_of(op.children.begin(), op.children.end(),
-                       [](auto &child) { return ContainsScan(*child); });
-}
-
-// DuckDB would drop everything below LIMIT 0 before a scan is planned, and the diagnostics are to
-// show that plan. It leaves a limit alone that is an expression.
-constexpr const char *HELD_ZERO = "salesforce: LIMIT 0";
-
-void HoldZeroLimits(LogicalOperator &op) {
-    if (op.type == LogicalOperatorType::LOGICAL_LIMIT) {
-        auto &limit = op.Cast<LogicalLimit>().limit_val;
-        if (limit.Type() == LimitNodeType::CONSTANT_VALUE && limit.GetConstantValue() == 0 &&
-            ContainsScan(op)) {
-            auto zero = make_uniq<BoundConstantExpression>(Value::BIGINT(0));
-            zero->SetAlias(HELD_ZERO);
-            limit = BoundLimitNode::ExpressionValue(std::move(zero));
-        }
-    }
-    for (auto &child : op.children) {
-        HoldZeroLimits(*child);
-    }
-}
-
-bool IsHeldZeroLimit(const LogicalOperator &op) {
-    if (op.type != LogicalOperatorType::LOGICAL_LIMIT) {
-        return false;
-    }
-    auto &limit = op.Cast<LogicalLimit>().limit_val.GetExpression();
-    return limit && limit->GetAlias() == HELD_ZERO;
-}
 
 // How many rows a limit reads, if that is a constant.
 optional_idx RowsRead(const LogicalLimit &limit) {
@@ -230,11 +198,12 @@ void RegisterOptimizer(DBConfig &config) {
                                          unique_ptr<LogicalOperator> &plan) {
         if (ContainsScan(*plan)) {
             RewriteLiterals(input.context, *plan);
-            HoldZeroLimits(*plan);
+            Hold(*plan);
         }
     };
     extension.optimize_function = [](OptimizerExtensionInput &input,
                                      unique_ptr<LogicalOperator> &plan) {
+        ReleaseDistinctCounts(*plan);
         if (ContainsScan(*plan)) {
             Pushdown(input.context).Visit(plan);
             DeferFiles(plan);

@@ -2,6 +2,8 @@
 //!
 //! A translation means exactly what the expression does. Anything else is `Predicate::Unknown`.
 
+use std::ops::Range;
+
 use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta};
 use sf_soql::{Aggregate, Decimal, Op, Order, Pattern, Predicate, Term, Transform, Value, col};
 
@@ -60,6 +62,9 @@ impl Translator<'_> {
     fn compare(&self, whole: &Node, tested: &Node, op: Op, operand: &Node) -> Option<Predicate> {
         if let Some(number) = rounded_to_double(tested) {
             return near(term(number)?, op, constant(operand)?).map(|it| it.and(unknown(whole)));
+        }
+        if let Some((instants, days)) = local_period(tested, operand) {
+            return in_any_zone(col(field(instants)?), op, days).map(|it| it.and(unknown(whole)));
         }
         let term = term(tested)?;
         if let Some(side) = beyond_the_calendar(&operand.value) {
@@ -215,6 +220,29 @@ fn near(term: Term, op: Op, value: Value) -> Option<Predicate> {
         Op::Eq => Some(term.between(number - margin, number + margin)),
         Op::Gt | Op::Ge => Some(term.ge(number - margin)),
         Op::Lt | Op::Le => Some(term.le(number + margin)),
+        Op::Ne => None,
+    }
+}
+
+/// For a test of the day or year of a TIMESTAMPTZ: that column, and the days that are named.
+fn local_period<'a>(tested: &'a Node, operand: &Node) -> Option<(&'a Node, Range<NaiveDate>)> {
+    let instants = tested.arguments.first().filter(|inner| inner.kind == Kind::Instant)?;
+    let new_year = |year: i64| NaiveDate::from_yo_opt(year.try_into().ok()?, 1);
+    let days = match (tested.name.as_str(), constant(operand)?) {
+        ("OPERATOR_CAST", Value::Date(day)) => day..day.succ_opt()?,
+        ("year", Value::Int(year @ 1..=9999)) => new_year(year)?..new_year(year + 1)?,
+        _ => return None,
+    };
+    Some((instants, days))
+}
+
+/// Holds wherever the comparison does in some time zone, none of which is a day from UTC.
+fn in_any_zone(term: Term, op: Op, days: Range<NaiveDate>) -> Option<Predicate> {
+    let (start, end) = (days.start.pred_opt()?, days.end.succ_opt()?);
+    match op {
+        Op::Eq => Some(term.between(start, end)),
+        Op::Gt | Op::Ge => Some(term.ge(start)),
+        Op::Lt | Op::Le => Some(term.le(end)),
         Op::Ne => None,
     }
 }

@@ -96,7 +96,9 @@ class Generator:
         if not pairs:
             return self.joined(self.rng.choice(self.tables))
         key, narrow = f"o.{self.rng.choice(pairs).name}", self.condition(other, "o", 1)
-        others = self.rng.choice([source(other, "o"), f"memory.{other.name} o"])
+        others = source(other, "o")
+        if self.rng.random() < 0.5:
+            others, narrow = Query(others).local(), Query(narrow).local()
         subquery, tested = f"FROM {others} WHERE {narrow}", f"t.{own.name}"
         join = self.rng.choice(["", "", "LEFT", "RIGHT", "FULL"])
         forms = [

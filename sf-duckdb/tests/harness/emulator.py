@@ -18,7 +18,10 @@ PATIENCE_SECONDS = 120
 class Emulator:
     def __init__(self, certificate: Path | None = None) -> None:
         """With a file to write its certificate to, it serves HTTPS."""
-        command = [os.environ["TEST_EMULATOR"], *(["--tls", str(certificate)] if certificate else [])]
+        command = [
+            os.environ["TEST_EMULATOR"],
+            *(["--tls", str(certificate)] if certificate else []),
+        ]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         assert self.process.stdout
         self.url = self.process.stdout.readline().strip()

@@ -20,11 +20,13 @@ SELECT count(*) > 5 FROM information_schema.tables WHERE table_catalog = 'sf';
 --= calls: 0
 
 -- Without a filter on its name, an object has columns only once it has been used.
-SELECT count(*) FROM duckdb_columns() WHERE database_name = 'sf' AND table_name || '' = 'Opportunity';
---> 0
+SELECT DISTINCT table_name FROM duckdb_columns() WHERE database_name = 'sf' ORDER BY 1;
+--> Item__c
+--> Shop__c
 --= calls: 0
-SELECT column_names[1] FROM (SHOW ALL TABLES) WHERE name || '' = 'Shop__c';
---> Id
+SHOW ALL TABLES;
+--> sf | main | Item__c | [Id, ...
+--> sf | main | Shop__c | [Id, ...
 --= calls: 0
 SELECT column_name, data_type, is_nullable FROM information_schema.columns
 WHERE table_name = 'Opportunity' AND column_name = 'Amount';
@@ -32,7 +34,9 @@ WHERE table_name = 'Opportunity' AND column_name = 'Amount';
 --= requests: describe
 
 SELECT * FROM sf.other.Shop__c;
---= error: Binder Error: a Salesforce catalog has only the schema main
+--= error: Catalog Error: ...schema "other" does not exist
+USE sf.other;
+--= error: ...other
 SELECT * FROM sf.Acount;
 --= error: IO Error: no object named Acount...did you mean Account?...404
 SELECT * FROM sf."no such/object";

@@ -19,6 +19,13 @@ SELECT count(DISTINCT Shop__c) FROM sf.Item__c;
 --> 3
 --= calls: 1
 --= soql: SELECT ...COUNT_DISTINCT(Shop__c)...
+SELECT count(Shop__c), count(DISTINCT Shop__c), max(Count__c) FROM sf.Item__c;
+--> 4 | 3 | 4
+--= moved: 1
+SELECT count(Name), count(DISTINCT Name), count(DISTINCT Stage__c) FROM sf.Item__c;
+--> 4 | 4 | 2
+SELECT count(DISTINCT Shop__c) FROM sf.Item__c WHERE false;
+--> 0
 SELECT count(*), sum(Count__c), max(Day__c) FROM sf.Item__c WHERE Count__c > 100;
 --> 0 | NULL | NULL
 SELECT count(*) FROM sf.Item__c WHERE Count__c IN (1, 2, 5, 6, 7, 8, 9);

@@ -57,14 +57,15 @@ SELECT Count__c FROM sf.Item__c WHERE Day__c > TIMESTAMPTZ '2024-01-01 07:00:00+
 SELECT Count__c FROM sf.Item__c WHERE Seen__c >= '2024-01-01 00:00:00.5' AND Seen__c < '2024-01-02';
 --> 3
 
+-- The day of a TIMESTAMPTZ depends on the zone, so a day's margin is read on each side.
 SET sf_datetime_type = 'timestamptz';
 SELECT Count__c FROM sf.Item__c WHERE Seen__c::DATE = '2023-12-31' ORDER BY 1;
 --> 1
 --> 2
---= moved: 2
+--= moved: at most 4
 SELECT Count__c FROM sf.Item__c WHERE year(Seen__c) = 2023 ORDER BY 1;
 --> 1
 --> 2
---= moved: 2
+--= moved: at most 4
 SELECT Id FROM sf.Big__c WHERE CreatedDate >= current_date;
 --= moved: 0

@@ -8,7 +8,7 @@
 SELECT column_type FROM (DESCRIBE sf.Paper__c) WHERE column_name = 'Body';
 --> BLOB
 
-SELECT count(Name || '') FROM sf.Paper__c;
+SELECT count(trim(Name)) FROM sf.Paper__c;
 --= requests: query
 SELECT Body FROM sf.Paper__c WHERE Name = 'one';
 --> \x00\x01\xFF

@@ -10,7 +10,7 @@ DESCRIBE sf.Item__c;
 
 EXPLAIN SELECT Id FROM sf.Item__c WHERE Count__c > 1 AND Name = 'anvil' AND length(Notes__c) > 2 LIMIT 3;
 --= contains: FROM Item__c WHERE
---= contains: Transport: rest
+--= contains: Transport: auto
 --= contains: pushed and checked locally (SOQL ignores letter case)
 --= contains: local (the expression has no SOQL form)
 --= contains: Limit: local (a filter is checked locally)

@@ -18,11 +18,12 @@ SELECT max(Name) FROM sf.Item__c;
 SET sf_retry_max = 0;
 .emulator inject {"fault": "reset", "on": "query"}
 SELECT max(Name) FROM sf.Item__c;
---= error: IO Error: ...gave up after 1 attempt
+--= error: IO Error: ...the connection broke
+--= calls: 1
 SET sf_timeout_read_s = 1;
 .emulator inject {"fault": {"stall": 600000}, "on": "query"}
 SELECT max(Name) FROM sf.Item__c;
---= error: IO Error: ...gave up after 1 attempt
+--= error: IO Error: /services/data/v66.0/query
 RESET sf_timeout_read_s;
 RESET sf_retry_max;
 

@@ -30,11 +30,11 @@ SET sf_force_transport = 'rest';
 SET sf_bulk_chunks = 4;
 SELECT count(*) FROM pinned.Item__c;
 --> 5
-SELECT count(DISTINCT Id || '') FROM pinned.Big__c;
+SELECT count(DISTINCT trim(Id)) FROM pinned.Big__c;
 --> 9000
 SELECT transport, transport_reason, bulk_chunks, query_mode FROM salesforce_query_cost();
 --> bulk | forced | 2 | queryAll
-SELECT count(DISTINCT Id || '') FROM salesforce_scan('pinned', 'Big__c', query_mode := 'query', chunks := 3);
+SELECT count(DISTINCT trim(Id)) FROM salesforce_scan('pinned', 'Big__c', query_mode := 'query', chunks := 3);
 --> 9000
 SELECT transport, bulk_chunks, query_mode FROM salesforce_query_cost();
 --> bulk | 3 | query

@@ -10,22 +10,22 @@ SELECT max(Name) FROM sf.Item__c;
 --= requests: query
 FROM salesforce_last_transport();
 --> rest | 5 | auto: ...
-SELECT count(Name || '') FROM sf.Big__c;
+SELECT count(trim(Name)) FROM sf.Big__c;
 --> 9000
 --= calls: 5
 FROM salesforce_last_scan_pages();
 --> 5
 SET sf_parallel_pages = false;
-SELECT count(Name || '') FROM sf.Big__c;
+SELECT count(trim(Name)) FROM sf.Big__c;
 --> 9000
 --= calls: 5
 
 SET sf_auto_bulk_threshold = 9000;
-SELECT count(Name || '') FROM sf.Big__c;
+SELECT count(trim(Name)) FROM sf.Big__c;
 SELECT transport FROM salesforce_last_transport();
 --> rest
 SET sf_auto_bulk_threshold = 8999;
-SELECT count(DISTINCT Name || '') FROM sf.Big__c;
+SELECT count(DISTINCT trim(Name)) FROM sf.Big__c;
 --> 9000
 FROM salesforce_last_transport();
 --> bulk | 9000 | auto: ...
@@ -33,14 +33,14 @@ SELECT bulk, bulk_polls >= 1, guidance FROM salesforce_query_cost();
 --> true | true | ...Bulk jobs: 750...
 
 SET sf_auto_probe = false;
-SELECT count(Name || '') FROM sf.Big__c;
+SELECT count(trim(Name)) FROM sf.Big__c;
 SELECT transport FROM salesforce_last_transport();
 --> rest
 RESET sf_auto_probe;
 
 -- auto falls back to REST when Bulk is refused; a forced Bulk read fails.
 .emulator switches {"bulk_allowed": false}
-SELECT count(DISTINCT Name || '') FROM sf.Big__c;
+SELECT count(DISTINCT trim(Name)) FROM sf.Big__c;
 --> 9000
 SET sf_force_transport = 'bulk';
 SELECT Name FROM sf.Item__c;
@@ -48,7 +48,7 @@ SELECT Name FROM sf.Item__c;
 .emulator switches {"bulk_allowed": true}
 
 SET sf_bulk_chunks = 100;
-SELECT count(DISTINCT Name || '') FROM sf.Big__c;
+SELECT count(DISTINCT trim(Name)) FROM sf.Big__c;
 --> 9000
 SELECT bulk_chunks FROM salesforce_query_cost();
 --> 8

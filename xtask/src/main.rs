@@ -1,7 +1,9 @@
 //! Project tasks, run as `cargo xtask <task>`.
 
+mod adopt;
 mod bench;
 mod duckdb;
+mod emulator;
 mod extension;
 mod shell;
 mod support;
@@ -46,6 +48,8 @@ enum Task {
         #[arg(allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
+    /// Builds and runs the README's sample outside the checkout, from git and from packaged crates.
+    Adopt,
     /// Checks formatting and lints in Rust, C++ and Python.
     Lint,
     /// Formats the C++ and Python files.
@@ -67,6 +71,7 @@ fn run(task: Task) -> anyhow::Result<()> {
         }
         Task::Shell { debug, arguments } => shell::open(Profile::new(debug), &arguments),
         Task::Bench { arguments } => bench::all(&arguments),
+        Task::Adopt => adopt::check(),
         Task::Lint => tools::lint(),
         Task::Format => tools::format(),
     }

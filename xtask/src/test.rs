@@ -37,5 +37,8 @@ fn pytest(extension: &Path, arguments: &[String]) -> Result<()> {
     let mut command = tools.command("python");
     command.current_dir(root().join("sf-duckdb/tests")).args(["-m", "pytest"]).args(arguments);
     command.env("TEST_EXTENSION", extension).env("TEST_EMULATOR", Profile::Debug.emulator());
+    // dbt's requirements conflict with the linters'.
+    let dbt = Tools::from_requirements("examples/dbt/requirements.txt")?.command("dbt");
+    command.env("TEST_DBT", dbt.get_program());
     run(command.env("NODE_PATH", soql_parser()?))
 }

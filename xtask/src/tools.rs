@@ -29,7 +29,15 @@ impl Tools {
             eprintln!("Installing the packages of {file} into {}", cache.path.display());
             let python = if cfg!(windows) { "python" } else { "python3" };
             run(Command::new(python).args(["-m", "venv"]).arg(&cache.path))?;
-            let pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r"];
+            let pip = [
+                "-m",
+                "pip",
+                "install",
+                "--quiet",
+                "--disable-pip-version-check",
+                "--no-compile",
+                "-r",
+            ];
             run(tools.command("python").args(pip).arg(requirements))?;
             fs::write(done, "")?;
         }

@@ -57,6 +57,12 @@ class Emulator:
     def clear_log(self) -> None:
         self.post("clear_log")
 
+    def variables(self) -> dict[str, str]:
+        """The environment variables that log in."""
+        names = ["client_id", "client_secret", "refresh_token"]
+        credentials = {f"SF_{name.upper()}": self.credentials[name] for name in names}
+        return credentials | {"SF_LOGIN_URL": self.url}
+
     def login(self) -> str:
         """The options with which ATTACH or CREATE SECRET logs in."""
         names = ["client_id", "client_secret", "refresh_token"]

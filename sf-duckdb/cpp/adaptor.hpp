@@ -22,5 +22,6 @@ void RegisterSecretType(ExtensionLoader &loader);
 void RegisterStorage(DBConfig &config);
 void RegisterTableFunctions(ExtensionLoader &loader);
 void RegisterOptimizer(DBConfig &config);
+void RegisterWrites(ExtensionLoader &loader);
 
 } // namespace duckdb::salesforce

@@ -38,6 +38,7 @@ extern "C" void salesforce_register(ExtensionLoader &loader) {
     RegisterTableFunctions(loader);
     RegisterUrlEncode(loader);
     RegisterOptimizer(config);
+    RegisterWrites(loader);
 }
 
 } // namespace duckdb::salesforce

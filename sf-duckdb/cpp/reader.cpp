@@ -54,12 +54,8 @@ struct Resume : AsyncTask {
     void Execute() override {}
 };
 
-// Hands the thread back for a moment. The CLI and Python draw the progress bar and notice Ctrl-C
-// only between tasks.
 bool Yield(TableFunctionInput &input) {
-    vector<unique_ptr<AsyncTask>> tasks;
-    tasks.push_back(make_uniq<Resume>());
-    AsyncResult blocked(std::move(tasks));
+    auto blocked = Pause();
     return input.HandleBlocked(blocked);
 }
 
@@ -121,6 +117,12 @@ OperatorPartitionData BatchNumber(ClientContext &, TableFunctionGetPartitionInpu
 }
 
 } // namespace
+
+AsyncResult Pause() {
+    vector<unique_ptr<AsyncTask>> tasks;
+    tasks.push_back(make_uniq<Resume>());
+    return AsyncResult(std::move(tasks));
+}
 
 Reading::Reading(ClientContext &context, rust::Box<Reader> reader) : reader(std::move(reader)) {
     ArrowSchemaWrapper exported;

@@ -28,4 +28,8 @@ private:
     ArrowScanLocalState batch;
 };
 
+// Hands the thread back for a moment. The CLI and Python draw the progress bar and notice Ctrl-C
+// only between tasks.
+AsyncResult Pause();
+
 } // namespace duckdb::salesforce

@@ -23,3 +23,4 @@ mod scan;
 mod session;
 mod settings;
 mod source;
+mod write;

@@ -116,7 +116,7 @@ pub fn text_list() -> DataType {
     DataType::new_list(DataType::Utf8, true)
 }
 
-fn to_batch(schema: SchemaRef, rows: &[Row]) -> Result<RecordBatch> {
+pub fn to_batch(schema: SchemaRef, rows: &[Row]) -> Result<RecordBatch> {
     let builder = ReaderBuilder::new(schema.clone()).with_struct_mode(StructMode::ListOnly);
     let mut decoder = builder.build_decoder()?;
     decoder.serialize(rows)?;

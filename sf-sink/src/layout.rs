@@ -10,7 +10,6 @@ use sf_transport::write::{Operation, WriteTarget};
 use crate::{
     Api, Error, Nulls, Result, WriteOptions,
     encode::{Class, Kind},
-    options::Spelled,
 };
 
 /// Fields that the describe calls required, and that Salesforce fills in all the same.
@@ -297,7 +296,7 @@ impl Binder<'_> {
         if writable || !self.options.validate {
             return Ok(());
         }
-        Err(format!("{} is read-only in an {}; leave it out", field.name, self.operation.text()))
+        Err(format!("{} is read-only in an {}; leave it out", field.name, self.operation))
     }
 
     fn check_object(&mut self) {
@@ -309,7 +308,7 @@ impl Binder<'_> {
             Operation::Delete | Operation::HardDelete => object.deletable,
         };
         if !allowed {
-            self.problems.insert(0, format!("this user may not {} its records", operation.text()));
+            self.problems.insert(0, format!("this user may not {operation} its records"));
         }
         let key = object.field(self.key).filter(|_| operation == Operation::Upsert);
         if let Some(key) = key.filter(|key| !(key.external_id || key.id_lookup || key.name == "Id"))

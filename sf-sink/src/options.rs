@@ -217,7 +217,7 @@ impl WriteOption {
 }
 
 /// The type of an option.
-pub(crate) trait Spelled: Sized {
+trait Spelled: Sized {
     const EXPECTED: &'static str;
 
     fn parse(text: &str) -> Option<Self>;

@@ -15,7 +15,6 @@ use sf_transport::write::{Operation, RowError};
 
 use crate::{
     Api, Error, Result, WriteOptions,
-    options::Spelled,
     rows::Rows,
     spool::{Spool, lock},
 };
@@ -200,7 +199,7 @@ impl Report {
     pub fn outcome_schema() -> SchemaRef {
         let text = |name| Field::new(name, DataType::Utf8, true);
         Arc::new(Schema::new(vec![
-            Field::new("row", DataType::Int64, true),
+            Field::new("input_row", DataType::Int64, true),
             text("key"),
             text("status"),
             text("id"),
@@ -274,7 +273,7 @@ impl fmt::Display for Report {
         write!(
             f,
             "{} of {rows} {object} row{}",
-            self.operation.text(),
+            self.operation,
             if *rows == 1 { "" } else { "s" }
         )?;
         if let Some(label) = &self.reference_name {

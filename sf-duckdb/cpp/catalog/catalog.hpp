@@ -17,6 +17,12 @@ public:
     unique_ptr<BaseStatistics> GetStatistics(ClientContext &, column_t) override { return nullptr; }
     TableStorageInfo GetStorageInfo(ClientContext &context) override;
 
+    LogicalType GetExpectedTypeForInsert(const ColumnDefinition &column) const override;
+    vector<column_t> GetRowIdColumns() const override;
+    // An UPDATE sends only the columns that it sets.
+    void BindUpdateConstraints(Binder &, LogicalGet &, LogicalProjection &, LogicalUpdate &,
+                               ClientContext &) override {}
+
     SharedSource source;
 
 private:

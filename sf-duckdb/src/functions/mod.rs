@@ -10,6 +10,7 @@ mod reports;
 mod scan;
 mod soql;
 mod unattached;
+mod writes;
 
 pub use sf_transport::url_encode;
 
@@ -40,6 +41,9 @@ pub const ALL: &[Function] = &[
     soql::SOQL,
     unattached::DESCRIBE,
     unattached::QUERY,
+    writes::JOB_RESULTS,
+    writes::LAST_WRITE,
+    writes::WRITE_RESULTS,
 ];
 
 pub fn named(name: &str) -> Result<&'static Function> {

@@ -37,14 +37,24 @@ impl Operation {
         matches!(self, Self::Delete | Self::HardDelete)
     }
 
-    fn bulk_name(self) -> &'static str {
+    fn name(self) -> &'static str {
         match self {
             Self::Insert => "insert",
             Self::Update => "update",
             Self::Upsert => "upsert",
             Self::Delete => "delete",
-            Self::HardDelete => "hardDelete",
+            Self::HardDelete => "hard_delete",
         }
+    }
+
+    fn bulk_name(self) -> &'static str {
+        if self == Self::HardDelete { "hardDelete" } else { self.name() }
+    }
+}
+
+impl std::fmt::Display for Operation {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name())
     }
 }
 

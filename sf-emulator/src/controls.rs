@@ -10,6 +10,7 @@ use serde_json::Value as Json;
 
 use crate::{
     Chaos, Generated, JobSummary, Logged, Object, Org, Result, Route, Rule, Switches,
+    WriteJobSummary,
     state::{Clock, State},
 };
 
@@ -213,5 +214,10 @@ impl Controls {
     /// Every Bulk query job, oldest first.
     pub fn jobs(&self) -> Vec<JobSummary> {
         self.state.query_jobs.lock().summaries()
+    }
+
+    /// Every Bulk job that writes, oldest first.
+    pub fn write_jobs(&self) -> Vec<WriteJobSummary> {
+        self.state.write_jobs.lock().summaries()
     }
 }

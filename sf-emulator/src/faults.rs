@@ -55,10 +55,13 @@ pub enum Fault {
     DeleteRows(u64),
     /// The query, or the job, times out.
     QueryTimeout,
-    /// The query job that the request creates or polls fails with this message.
+    /// The job that the request starts or polls fails with this message. A write job that meets it
+    /// on closing, or a batch on being added, first saves half of its rows.
     FailJob(String),
-    /// Someone else aborts the query job that the request creates or polls.
+    /// Someone else aborts the Bulk 2.0 job that the request starts or polls, likewise.
     AbortJob,
+    /// The first row that the request writes, and every so manyth after it, fails on a lock.
+    LockRows(usize),
 }
 
 impl Fault {
@@ -88,7 +91,11 @@ impl Fault {
             Self::KillCursor | Self::DeleteRows(_) => route == QueryMore,
             Self::ShrinkPage(_) => matches!(route, Query | QueryMore),
             Self::QueryTimeout => matches!(route, Query | QueryMore | Composite | JobCreate),
-            Self::FailJob(_) | Self::AbortJob => matches!(route, JobCreate | JobStatus),
+            Self::FailJob(_) if route == BatchAdd => true,
+            Self::FailJob(_) | Self::AbortJob => {
+                matches!(route, JobCreate | JobStatus | IngestState | IngestStatus)
+            }
+            Self::LockRows(_) => matches!(route, Save | SaveRecord | IngestState | BatchAdd),
             Self::ConcurrentLimit
             | Self::DailyLimit
             | Self::ExpireSession

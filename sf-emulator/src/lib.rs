@@ -38,15 +38,15 @@ mod state;
 mod switches;
 mod wan;
 
-pub use api::Credentials;
+pub use api::{Credentials, WriteJobSummary};
 pub use controls::{Controls, Transaction};
 pub use emulator::{Builder, Emulator};
 pub use error::{Error, Result};
 pub use faults::{Chaos, Fault, Rule};
 pub use log::{JobSummary, Logged};
 pub use org::{
-    Field, Formula, Generated, IdLayout, Kind, Object, Org, Report, ReportColumn, ReportFilter,
-    Visibility, blob,
+    AssignmentRule, Field, Formula, Generated, IdLayout, Kind, Object, Org, Report, ReportColumn,
+    ReportFilter, ValidationRule, Visibility, blob,
 };
 pub use route::Route;
 pub use serde_json::json;

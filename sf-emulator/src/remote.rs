@@ -39,6 +39,7 @@ pub(crate) fn handle(state: &Arc<State>, request: &Request) -> Result<Reply> {
     let result = match command {
         "log" => json!(controls.requests()),
         "jobs" => json!(controls.jobs()),
+        "write_jobs" => json!(controls.write_jobs()),
         "stats" => stats(&controls),
         "credentials" => json!(state.credentials),
         "access_token" => json!(state.sessions.lock().open(&state.credentials, state.now())),

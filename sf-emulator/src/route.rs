@@ -46,6 +46,32 @@ pub enum Route {
     Tooling,
     /// The reports API.
     Report,
+    /// An insert, update, upsert or delete by sObject Collections.
+    Save,
+    /// The same for one record, as JSON or with a file.
+    SaveRecord,
+    /// Creating a Bulk 2.0 ingest job.
+    IngestCreate,
+    /// Uploading its CSV.
+    IngestUpload,
+    /// Closing or aborting it.
+    IngestState,
+    /// Polling it.
+    IngestStatus,
+    /// Downloading one of its three result files.
+    IngestResults,
+    /// Deleting it.
+    IngestDelete,
+    /// Creating a Bulk 1.0 job.
+    BatchJobCreate,
+    /// Closing or aborting it.
+    BatchJobState,
+    /// Adding a batch to it.
+    BatchAdd,
+    /// Polling it or its batches.
+    BatchStatus,
+    /// Downloading a batch's results, or the batch itself.
+    BatchResults,
     /// Anything else, which is answered with 404.
     Unknown,
 }
@@ -56,6 +82,7 @@ impl Route {
         let resource = match (method, path) {
             ("POST", ["services", "oauth2", "token"]) => return Self::Token,
             ("GET", ["services", "data"]) => return Self::Versions,
+            (_, ["services", "async", _, "job", job @ ..]) => return Self::of_bulk1(method, job),
             (_, ["services", "data", _, resource @ ..]) => resource,
             _ => return Self::Unknown,
         };
@@ -79,6 +106,28 @@ impl Route {
             ("GET", ["jobs", "query", _, "results"]) => Self::JobResults,
             ("GET", ["jobs", "query", _, "resultPages"]) => Self::JobResultPages,
             ("GET" | "POST", ["analytics", "reports", ..]) => Self::Report,
+            ("POST" | "PATCH" | "DELETE", ["composite", "sobjects"])
+            | ("PATCH", ["composite", "sobjects", _, _]) => Self::Save,
+            ("POST", ["sobjects", _])
+            | ("PATCH" | "DELETE", ["sobjects", _, _])
+            | ("PATCH", ["sobjects", _, _, _]) => Self::SaveRecord,
+            ("POST", ["jobs", "ingest"]) => Self::IngestCreate,
+            ("PUT", ["jobs", "ingest", _, "batches"]) => Self::IngestUpload,
+            ("PATCH", ["jobs", "ingest", _]) => Self::IngestState,
+            ("GET", ["jobs", "ingest", _]) => Self::IngestStatus,
+            ("GET", ["jobs", "ingest", _, _]) => Self::IngestResults,
+            ("DELETE", ["jobs", "ingest", _]) => Self::IngestDelete,
+            _ => Self::Unknown,
+        }
+    }
+
+    fn of_bulk1(method: &str, job: &[&str]) -> Self {
+        match (method, job) {
+            ("POST", []) => Self::BatchJobCreate,
+            ("POST", [_]) => Self::BatchJobState,
+            ("POST", [_, "batch"]) => Self::BatchAdd,
+            ("GET", [_] | [_, "batch"] | [_, "batch", _]) => Self::BatchStatus,
+            ("GET", [_, "batch", _, "result" | "request"]) => Self::BatchResults,
             _ => Self::Unknown,
         }
     }

@@ -7,10 +7,10 @@ use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 
 use crate::{
     Credentials, Logged, Org,
-    api::{Cursors, QueryJobs, Sessions},
+    api::{Cursors, QueryJobs, Sessions, WriteJobs},
     faults::Faults,
     http::PageCache,
-    org::{HOME_INSTANCE, Id},
+    org::{HOME_INSTANCE, Id, Indexes},
 };
 
 /// A mutex that outlives a panic in a test's closure.
@@ -45,6 +45,8 @@ pub(crate) struct State {
     pub(crate) sessions: Shared<Sessions>,
     pub(crate) cursors: Shared<Cursors>,
     pub(crate) query_jobs: Shared<QueryJobs>,
+    pub(crate) write_jobs: Shared<WriteJobs>,
+    pub(crate) indexes: Shared<Indexes>,
     pub(crate) faults: Shared<Faults>,
     pub(crate) log: Shared<Vec<Logged>>,
     pub(crate) pages: Shared<PageCache>,
@@ -66,6 +68,8 @@ impl State {
             transactions: Shared::default(),
             cursors: Shared::default(),
             query_jobs: Shared::default(),
+            write_jobs: Shared::default(),
+            indexes: Shared::default(),
             faults: Shared::default(),
             log: Shared::default(),
             pages: Shared::default(),

@@ -159,6 +159,13 @@ switches! {
     /// A checkbox of an absent parent is `false`, in place of empty.
     csv_absent_boolean_is_false: bool = false,
 
+    /// Bulk write batches allowed in 24 hours.
+    daily_bulk_batches: u64 = 15_000,
+    /// The user may hard-delete over Bulk.
+    hard_delete_allowed: bool = true,
+    /// Bulk write jobs report every row as created, and neither parse nor store any. For benchmarks.
+    discard_ingest: bool = false,
+
     /// Deleting a row moves its `SystemModstamp`.
     delete_moves_modstamp: bool = true,
     /// Undeleting a row moves its `SystemModstamp`.

@@ -112,7 +112,8 @@ unsafe fn push_rows(writer: &mut Writer, rows: *mut ArrowArray) -> Thrown<()> {
     guarded(|| {
         let columns = DataType::Struct(writer.schema().fields().clone());
         // SAFETY: both types are the C data interface's struct, and the caller vouches for its type.
-        let rows = unsafe { from_ffi_and_data_type(FFI_ArrowArray::from_raw(rows.cast()), columns) }?;
+        let rows =
+            unsafe { from_ffi_and_data_type(FFI_ArrowArray::from_raw(rows.cast()), columns) }?;
         writer.push(RecordBatch::from(StructArray::from(rows)))
     })
 }

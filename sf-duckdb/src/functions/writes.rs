@@ -56,9 +56,21 @@ fn last_write(session: &Session, arguments: &Arguments) -> Result<Source> {
         let it = ended.report?;
         let jobs: Vec<_> = it.jobs.iter().map(|job| &job.id).collect();
         Some(json!([
-            it.object, it.operation.to_string(), it.api.to_string(), it.dry_run, it.rows,
-            it.written, it.created, it.refused, it.not_sent, it.unknown, it.cells_cleared, it.calls,
-            jobs, it.reference_name, ended.error.map(|error| error.message)
+            it.object,
+            it.operation.to_string(),
+            it.api.to_string(),
+            it.dry_run,
+            it.rows,
+            it.written,
+            it.created,
+            it.refused,
+            it.not_sent,
+            it.unknown,
+            it.cells_cleared,
+            it.calls,
+            jobs,
+            it.reference_name,
+            ended.error.map(|error| error.message)
         ]))
     });
     let columns = [
@@ -85,7 +97,8 @@ fn job_results(session: &Session, arguments: &Arguments) -> Result<Source> {
     let org = session.org(arguments.text("catalog")?)?;
     let job_id = arguments.text("job_id")?.to_owned();
     let text = |name, nullable| Field::new(name, Utf8, nullable);
-    let sent = Field::new_map("sent", "entries", text("key", false), text("value", true), false, true);
+    let sent =
+        Field::new_map("sent", "entries", text("key", false), text("value", true), false, true);
     let schema = Arc::new(Schema::new(vec![
         sent,
         text("status", true),
@@ -107,7 +120,12 @@ fn job_row(row: JobRow) -> Row {
     let sent: Row = row.columns.iter().cloned().zip(row.values).collect();
     let (outcome, error) = (&row.outcome, row.outcome.error());
     json!([
-        sent, outcome.status(), outcome.id(), outcome.created(), error.map(|it| &it.code),
-        error.map(|it| &it.message), error.map(|it| &it.fields)
+        sent,
+        outcome.status(),
+        outcome.id(),
+        outcome.created(),
+        error.map(|it| &it.code),
+        error.map(|it| &it.message),
+        error.map(|it| &it.fields)
     ])
 }

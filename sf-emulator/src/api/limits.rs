@@ -23,7 +23,7 @@ pub(super) fn limits(state: &State, org: &Org) -> Result<Reply> {
     let limits = json!({
         "ConcurrentSyncReportRuns": limit(20, 0),
         "DailyApiRequests": limit(org.switches.daily_api_limit, state.api_usage.load(Relaxed)),
-        "DailyBulkApiBatches": limit(15_000, 0),
+        "DailyBulkApiBatches": limit(org.switches.daily_bulk_batches, state.write_jobs.lock().batches_today(org)),
         "DailyBulkV2QueryFileStorageMB": limit(976_562, 0),
         "DailyBulkV2QueryJobs": limit(org.switches.daily_query_jobs, state.query_jobs.lock().started_today(org)),
         "HourlySyncReportRuns": limit(500, 0),

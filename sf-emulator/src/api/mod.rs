@@ -13,6 +13,7 @@ mod report_facts;
 mod report_filters;
 mod reports;
 mod tooling;
+mod write;
 
 use std::sync::Arc;
 
@@ -23,6 +24,8 @@ pub(crate) use composite::subrequests;
 pub use oauth::Credentials;
 pub(crate) use oauth::{Sessions, jwt_key};
 pub(crate) use query::Cursors;
+pub use write::WriteJobSummary;
+pub(crate) use write::{WriteJobs, as_bulk1_error};
 
 use crate::{
     Error, Org, Result, Route,
@@ -70,6 +73,7 @@ pub(crate) fn handle(state: &Arc<State>, org: &Org, request: &Request) -> Result
         Route::Tooling => query::first_page(state, &tooling::catalog(org, request)?, request),
         Route::Report => reports::handle(org, request),
         Route::Unknown => Err(Error::not_found()),
+        _ => write::handle(state, org, request),
     }
 }
 

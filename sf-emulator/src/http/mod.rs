@@ -126,6 +126,10 @@ async fn receive(request: axum::extract::Request) -> io::Result<Request> {
 fn answer(state: &Arc<State>, request: &mut Request) -> Reply {
     request.fault = state.faults.lock().draw(request);
     let org = state.snapshot();
+    let refusal = |error: Error| match request.target.starts_with("/services/async/") {
+        true => api::as_bulk1_error(request, error),
+        false => error.into(),
+    };
     let reply = match refused_by_edge(request) {
         Some(reply) => reply,
         None => match admit(state, &org, request) {
@@ -133,9 +137,9 @@ fn answer(state: &Arc<State>, request: &mut Request) -> Reply {
                 state,
                 &org,
                 request,
-                api::handle(state, &org, request).unwrap_or_else(Reply::from),
+                api::handle(state, &org, request).unwrap_or_else(refusal),
             ),
-            Err(error) => error.into(),
+            Err(error) => refusal(error),
         },
     };
     state.log.lock().push(Logged {

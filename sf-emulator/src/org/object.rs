@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::{Field, Kind, field::label_of};
+use super::{AssignmentRule, Field, Kind, ValidationRule, field::label_of};
 use crate::{Error, Result, patch::patched};
 
 /// The definition of an sObject, and the ways in which Salesforce restricts it.
@@ -44,6 +44,10 @@ pub struct Object {
     pub delete_log: bool,
     /// If not empty, a query must compare one of these fields with `=` or `IN`.
     pub required_filter: Vec<String>,
+    /// The rules that a client's writes must pass.
+    pub validation_rules: Vec<ValidationRule>,
+    /// The object's active assignment rule.
+    pub assignment_rule: Option<AssignmentRule>,
 }
 
 impl Object {
@@ -84,6 +88,8 @@ impl Object {
             recycle_bin: true,
             delete_log: true,
             required_filter: Vec::new(),
+            validation_rules: Vec::new(),
+            assignment_rule: None,
         }
     }
 
@@ -131,6 +137,17 @@ impl Object {
     /// Makes the object one that only Salesforce writes.
     pub fn read_only(self) -> Self {
         Self { createable: false, updateable: false, deletable: false, ..self }
+    }
+
+    /// Adds a validation rule that refuses rows for which a SOQL condition holds.
+    pub fn refusing(mut self, condition: &str, message: &str, field: &str) -> Self {
+        let (condition, message) = (condition.to_owned(), message.to_owned());
+        self.validation_rules.push(ValidationRule {
+            condition,
+            message,
+            field: Some(field.into()),
+        });
+        self
     }
 
     /// Changes any member.

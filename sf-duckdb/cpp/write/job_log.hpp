@@ -1,4 +1,5 @@
-// DuckDB's log, for a write's own threads. The generated bridge includes this file, so it stays light.
+// DuckDB's log, for a write's own threads. The generated bridge includes this file, so it stays
+// light.
 #pragma once
 
 #include "rust/cxx.h"

@@ -130,14 +130,14 @@ PhysicalOperator &LogicalWrite::CreatePlan(ClientContext &context, PhysicalPlanG
         // Arrow's time would drop the offset, and its null type has no buffers to share.
         auto type = column->GetReturnType().id();
         if (type == LogicalTypeId::TIME_TZ || type == LogicalTypeId::SQLNULL) {
-            column =
-                BoundCastExpression::AddCastToType(context, std::move(column), LogicalType::VARCHAR);
+            column = BoundCastExpression::AddCastToType(context, std::move(column),
+                                                        LogicalType::VARCHAR);
         }
         column_types.push_back(column->GetReturnType());
     }
     auto &input = planner.CreatePlan(*children[0]);
-    auto &columns = planner.Make<PhysicalProjection>(std::move(column_types), std::move(expressions),
-                                                     input.estimated_cardinality);
+    auto &columns = planner.Make<PhysicalProjection>(
+        std::move(column_types), std::move(expressions), input.estimated_cardinality);
     columns.children.push_back(input);
     auto &write = planner.Make<PhysicalWrite>(std::move(statement), std::move(names));
     write.children.push_back(columns);

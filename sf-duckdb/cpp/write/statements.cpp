@@ -18,7 +18,8 @@ namespace duckdb::salesforce {
 namespace {
 
 // A write as it would be if nothing else were wrong with it.
-WriteStatement Plain(ClientContext &context, Catalog &catalog, const Identifier &object, Verb verb) {
+WriteStatement Plain(ClientContext &context, Catalog &catalog, const Identifier &object,
+                     Verb verb) {
     WriteStatement statement{};
     statement.catalog = catalog.GetName().GetIdentifierName();
     statement.object = object.GetIdentifierName();
@@ -98,7 +99,8 @@ public:
             return Accept(update.table, Verb::Update, nested) ? Update(update) : nullptr;
         }
         case LogicalOperatorType::LOGICAL_DELETE:
-            return Accept(op.Cast<LogicalDelete>().table, Verb::Delete, nested) ? Delete() : nullptr;
+            return Accept(op.Cast<LogicalDelete>().table, Verb::Delete, nested) ? Delete()
+                                                                                : nullptr;
         case LogicalOperatorType::LOGICAL_MERGE_INTO:
             Accept(op.Cast<LogicalMergeInto>().table, Verb::Merge, nested);
             return nullptr;

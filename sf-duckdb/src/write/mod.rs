@@ -16,7 +16,8 @@ pub fn sink(session: &Session, statement: &WriteStatement) -> Result<Sink> {
     let org = session.org(catalog)?;
     let mut options = org.settings().write.clone();
     let implied = match (*verb, options.operation) {
-        (Verb::Copy, set) => set,
+        // A setting left over from a DELETE must not make a COPY delete.
+        (Verb::Copy, _) => None,
         (Verb::Insert, set @ Some(Operation::Upsert)) => set,
         (Verb::Delete, set @ Some(Operation::HardDelete)) => set,
         (Verb::Update, _) => Some(Operation::Update),

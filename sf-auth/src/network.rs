@@ -17,7 +17,7 @@ pub enum NetworkError {
     #[error("the connection broke: {0}")]
     Broken(String),
     /// No byte moved for this long.
-    #[error("timed out: nothing was received for {0:?} (sf_timeout_read_s)")]
+    #[error("timed out: nothing was received for {0:?}")]
     Stalled(Duration),
 }
 

@@ -192,7 +192,12 @@ impl Metadata {
             return Ok(());
         }
         let slots: Vec<_> = missing.iter().map(|name| self.slot(name)).collect();
-        for (slot, answer) in slots.iter().zip(self.client.describe_many(&missing).await?) {
+        let answers = match self.client.describe_many(&missing).await {
+            // Each object is then described at its first use.
+            Err(error) if is_refusal(&error) => return Ok(()),
+            outcome => outcome?,
+        };
+        for (slot, answer) in slots.iter().zip(answers) {
             if answer.as_ref().map_or_else(is_missing_object, |describe: &Arc<Describe>| {
                 !describe.name.is_empty()
             }) {
@@ -272,4 +277,15 @@ pub(crate) fn key(object: &str) -> String {
 
 fn is_missing_object(error: &sf_transport::Error) -> bool {
     matches!(error.code(), Some("NOT_FOUND" | "INVALID_TYPE" | "INSUFFICIENT_ACCESS"))
+}
+
+/// Whether this one way of asking has failed, so that a plain describe may still work.
+pub(crate) fn is_refusal(error: &sf_transport::Error) -> bool {
+    use sf_transport::Error::{Api, GaveUp, Malformed, TooLarge};
+    match error {
+        GaveUp { last, .. } => is_refusal(last),
+        _ => {
+            matches!(error, Api(_) | Malformed { .. } | TooLarge { .. }) && !error.is_daily_limit()
+        }
+    }
 }

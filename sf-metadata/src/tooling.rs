@@ -8,7 +8,7 @@ use sf_transport::{QueryApi, checked_name};
 
 use crate::{
     Describe, Field, Metadata, Result,
-    cache::{Entry, key},
+    cache::{Entry, is_refusal, key},
 };
 
 const OBJECTS_PER_QUERY: usize = 100;
@@ -83,9 +83,7 @@ impl Metadata {
             names.join("', '")
         );
         match self.client().query_records(&soql, QueryApi::Tooling).try_concat().await {
-            Err(error @ (sf_transport::Error::Api(_) | sf_transport::Error::Malformed { .. }))
-                if !error.is_daily_limit() =>
-            {
+            Err(error) if is_refusal(&error) => {
                 tracing::debug!(%error, "describing instead of using the Tooling API");
                 Ok(Vec::new())
             }

@@ -192,11 +192,14 @@ impl Reply {
     }
 }
 
+/// JSON that is whole but not what we expect, which seldom changes on another try.
+pub(crate) const UNEXPECTED_SHAPE: &str = "has an unexpected shape";
+
 pub(crate) fn parse_json<'a, T: serde::Deserialize<'a>>(path: &str, body: &'a [u8]) -> Result<T> {
     serde_json::from_slice(body).map_err(|error| {
         let problem = match error.classify() {
             serde_json::error::Category::Eof => "is cut short",
-            serde_json::error::Category::Data => "has an unexpected shape",
+            serde_json::error::Category::Data => UNEXPECTED_SHAPE,
             _ => "is not JSON",
         };
         Error::malformed(

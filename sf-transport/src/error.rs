@@ -18,7 +18,7 @@ pub enum Error {
     #[error("{0}")]
     Api(Box<ApiError>),
     /// The connection failed, broke or stalled.
-    #[error("{path}: {cause}")]
+    #[error("{path}: {cause}{}", timeout_hint(.cause))]
     Network {
         /// The request's path.
         path: String,
@@ -102,6 +102,13 @@ pub enum Error {
     /// The runtime shut down under the request.
     #[error("the request was interrupted because the async runtime is shutting down")]
     Interrupted,
+}
+
+fn timeout_hint(cause: &sf_auth::NetworkError) -> &'static str {
+    match cause {
+        sf_auth::NetworkError::Stalled(_) => "; sf_timeout_read_s sets how long to wait",
+        _ => "",
+    }
 }
 
 impl Error {

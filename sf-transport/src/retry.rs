@@ -8,6 +8,7 @@ use sf_auth::{NetworkError, Session};
 use crate::{
     ApiError, Call, Client, Error, Replay, Reply, Result,
     attempt::{Opened, detached},
+    call::UNEXPECTED_SHAPE,
 };
 
 /// A host that has never answered is more likely misspelt than down.
@@ -74,6 +75,7 @@ impl Retry {
             }) if self.client.shared.instance.get().is_none() => FIRST_CONTACT_ATTEMPTS,
             Error::Auth(error) if error.is_transient() => ALL,
             Error::Network { cause: NetworkError::Certificate(_), .. } => 1,
+            Error::Malformed { problem, .. } if problem.starts_with(UNEXPECTED_SHAPE) => 3,
             Error::Network { .. } | Error::Malformed { .. } => ALL,
             Error::Api(api) => match (api.code.as_deref().unwrap_or_default(), api.status) {
                 _ if api.is_concurrency_limit() => ALL,

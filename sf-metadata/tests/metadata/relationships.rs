@@ -126,3 +126,15 @@ async fn the_graph_marks_the_edges_that_it_does_not_follow() {
     }
     assert!(edges.iter().all(|edge| edge.depth <= 2 && !edge.path.starts_with("ReportsTo.")));
 }
+
+#[tokio::test]
+async fn parents_are_described_one_by_one_where_composite_is_refused() {
+    let emulator = Emulator::start().unwrap();
+    emulator.inject(Rule::new(Fault::status(403, "FORBIDDEN")).on(Route::Composite).always());
+    let table = connect(&emulator).table_schema("Contact", &parents(1)).await.unwrap();
+    assert!(
+        ["Account.Name", "Owner.Alias"]
+            .iter()
+            .all(|path| type_at(table.schema.fields(), path).is_some())
+    );
+}

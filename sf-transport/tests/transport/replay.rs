@@ -27,6 +27,7 @@ async fn each_failure_of_a_read_gets_the_tries_that_it_deserves() {
         (too_many_at_once(), 10),
         (refusal(400, "UNABLE_TO_LOCK_ROW", "locked"), 10),
         (answer(420, ""), 3),
+        (answer(200, "{}"), 3),
         (refusal(400, "TXN_SECURITY_METERING_ERROR", "slow policy"), 2),
         (refusal(401, "INVALID_SESSION_ID", "Session expired or invalid"), 2),
         (

@@ -207,11 +207,6 @@ impl Metadata {
         Ok(())
     }
 
-    /// The list of objects if it has been fetched, however old. It makes no call.
-    pub fn cached_objects(&self) -> Option<Arc<[ObjectSummary]>> {
-        self.store().objects.get().map(|entry| entry.value)
-    }
-
     /// The describe of `object` if it has been fetched, however old. It makes no call.
     pub fn cached(&self, object: &str) -> Option<Arc<Describe>> {
         self.store().describes.get(&key(object))?.get()?.value.ok()

@@ -1,7 +1,5 @@
 //! Why a write did not start, or did not finish.
 
-use std::fmt;
-
 use sf_transport::write::RowError;
 
 use crate::Report;
@@ -39,7 +37,7 @@ pub enum Error {
     /// A row was refused while `on_error` was `fail`.
     #[error(
         "row {row} was refused: {} (on_error 'skip' goes on past such rows)",
-        WithoutValues(error)
+        without_values(error)
     )]
     Refused {
         /// Its position in the input, from 1.
@@ -92,25 +90,17 @@ pub(crate) mod code {
 }
 
 /// Most of Salesforce's messages quote the value at fault, so they stay in the row's outcome.
-struct WithoutValues<'a>(&'a RowError);
-
-impl fmt::Display for WithoutValues<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const QUOTE_NOTHING: [&str; 5] = [
-            code::INVALID_VALUE,
-            code::MISSING_KEY,
-            code::REPEATED_KEY,
-            "REQUIRED_FIELD_MISSING",
-            "FIELD_CUSTOM_VALIDATION_EXCEPTION",
-        ];
-        let RowError { code, message, fields } = self.0;
-        f.write_str(code)?;
-        if !fields.is_empty() {
-            write!(f, " in {}", fields.join(", "))?;
-        }
-        if QUOTE_NOTHING.contains(&code.as_str()) {
-            write!(f, ": {message}")?;
-        }
-        Ok(())
+fn without_values(error: &RowError) -> RowError {
+    const QUOTE_NOTHING: [&str; 5] = [
+        code::INVALID_VALUE,
+        code::MISSING_KEY,
+        code::REPEATED_KEY,
+        "REQUIRED_FIELD_MISSING",
+        "FIELD_CUSTOM_VALIDATION_EXCEPTION",
+    ];
+    let mut error = error.clone();
+    if !QUOTE_NOTHING.contains(&error.code.as_str()) {
+        error.message.clear();
     }
+    error
 }

@@ -129,6 +129,17 @@ impl RowError {
     }
 }
 
+/// The code, the fields and the message, which may quote the row's values.
+impl std::fmt::Display for RowError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.code)?;
+        if !self.fields.is_empty() {
+            write!(f, " in {}", self.fields.join(", "))?;
+        }
+        if self.message.is_empty() { Ok(()) } else { write!(f, ": {}", self.message) }
+    }
+}
+
 impl Retry {
     /// Waits before rows that [passing](RowError::is_passing) errors refused are sent again.
     /// Returns `false` if the tries are used up.

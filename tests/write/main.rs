@@ -1,0 +1,134 @@
+//! Writes through the `Org` handle, and the `load` example as its users run it.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::Command;
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, Int64Array, RecordBatch, StringArray, cast::AsArray};
+use parquet::arrow::{ArrowWriter, arrow_reader::ParquetRecordBatchReaderBuilder};
+use salesforce_arrow::{Operation, Org, sink::Api};
+use serde_json::{Value, json};
+use sf_emulator::{Emulator, Route};
+
+const CLEAN: &str = "External_Id__c,Name,StageName,CloseDate,Amount\n\
+                     L-1,\"Café, \"\"large\"\"\",Prospecting,2024-03-09,1234.5\n\
+                     L-2,Small,Negotiation,2024-12-31,\n";
+
+/// Upserts a file into Opportunity. Returns whether that succeeded, and all that was printed.
+fn load(emulator: &Emulator, path: &Path) -> (bool, String) {
+    // Cargo builds the examples beside the folder of the tests.
+    let tests = std::env::current_exe().unwrap();
+    let mut command = Command::new(tests.parent().unwrap().with_file_name("examples").join("load"));
+    command.arg("Opportunity").arg(path).args(["operation=upsert", "external_id=External_Id__c"]);
+    command.env_clear().env("HOME", path.with_file_name("")).envs(emulator.env());
+    let output = command.output().expect("build the example first: cargo build --examples");
+    (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+fn load_text(emulator: &Emulator, text: &[u8]) -> (bool, String) {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("deals.csv"), text).unwrap();
+    load(emulator, &folder.path().join("deals.csv"))
+}
+
+fn loaded(emulator: &Emulator) -> Value {
+    let soql = "SELECT Name, CloseDate, Amount FROM Opportunity WHERE External_Id__c LIKE 'L-%' ORDER BY External_Id__c";
+    let row = |record: &Value| json!([record["Name"], record["CloseDate"], record["Amount"]]);
+    emulator.query(soql).unwrap().iter().map(row).collect()
+}
+
+#[test]
+fn a_csv_file_loads_the_same_however_it_was_saved() {
+    let spreadsheet = "\u{feff}sep=;\r\nDeals; spring\r\n\r\n;external_id__c; NAME ;StageName;CloseDate;Amount;\r\n\
+                       ;L-1;\"Café, \"\"large\"\"\";Prospecting;09.03.2024;1.234,50;\r\n;;;;;;\r\n\
+                       ;L-2;Small;Negotiation;31-Dec-2024;#N/A";
+    for text in [CLEAN, spreadsheet] {
+        let emulator = Emulator::start().unwrap();
+        let (succeeded, printed) = load_text(&emulator, text.as_bytes());
+        assert!(succeeded && printed.contains("2 written"), "{printed}");
+        let expected =
+            json!([["Café, \"large\"", "2024-03-09", 1234.5], ["Small", "2024-12-31", null]]);
+        assert_eq!(loaded(&emulator), expected);
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_read_for_certain_writes_nothing_and_names_the_cause() {
+    let emulator = Emulator::start().unwrap();
+    let after_clean = |more: &[u8]| [CLEAN.as_bytes(), more].concat();
+    for (text, cause) in [
+        (after_clean(b"L-3,Short\n"), "line 4 ends before the column StageName"),
+        (after_clean(b"L-3,Long,Prospecting,2024-01-01,1,234\n"), "line 4 has a value in column 6"),
+        (after_clean(b"L-3,Caf\xE9,Prospecting,2024-01-01,1\n"), "line 4 is not UTF-8"),
+        (b"External_Id__c;Amount\nL-1;1.234\n".to_vec(), "line 2: the dot in Amount"),
+        (b"L-1,No header\n".to_vec(), "is a header"),
+        (b"External_Id__c,Amuont\nL-1,1\n".to_vec(), "did you mean Amount?"),
+    ] {
+        let (succeeded, printed) = load_text(&emulator, &text);
+        assert!(!succeeded && printed.contains(cause), "{printed}");
+    }
+    assert_eq!(emulator.count(Route::Save), 0);
+}
+
+#[test]
+fn refused_rows_are_saved_and_can_be_loaded_once_mended() {
+    let (emulator, folder) = (Emulator::start().unwrap(), tempfile::tempdir().unwrap());
+    let (input, refused) =
+        (folder.path().join("deals.csv"), folder.path().join("deals.refused.csv"));
+    fs::write(&input, CLEAN.replace("2024-12-31", "01/02/2024")).unwrap();
+    let (succeeded, printed) = load(&emulator, &input);
+    assert!(!succeeded && printed.contains("1 written, 1 refused"), "{printed}");
+
+    let saved = fs::read_to_string(&refused).unwrap();
+    assert!(
+        saved.contains("\nL-2,Small,Negotiation,01/02/2024,,2,refused,INVALID_VALUE in CloseDate"),
+        "{saved}"
+    );
+    assert!(saved.contains("day or the month first") && !saved.contains("L-1"), "{saved}");
+    fs::write(&refused, saved.replace("01/02/2024", "2024-02-01")).unwrap();
+    assert!(load(&emulator, &refused).0);
+    assert_eq!(loaded(&emulator)[1][1], "2024-02-01");
+}
+
+#[test]
+fn a_parquet_file_keeps_its_types_and_so_do_its_refused_rows() {
+    let (emulator, folder) = (Emulator::start().unwrap(), tempfile::tempdir().unwrap());
+    let known = json!({"External_Id__c": "L-1", "Name": "Known"});
+    emulator.insert("Opportunity", known).unwrap();
+    let rows = RecordBatch::try_from_iter([
+        ("External_Id__c", Arc::new(StringArray::from(vec!["L-1", "L-2"])) as ArrayRef),
+        ("Amount", Arc::new(Int64Array::from(vec![5, 6]))),
+    ])
+    .unwrap();
+    let input = folder.path().join("deals.parquet");
+    let mut writer =
+        ArrowWriter::try_new(File::create(&input).unwrap(), rows.schema(), None).unwrap();
+    writer.write(&rows).unwrap();
+    writer.close().unwrap();
+
+    assert!(!load(&emulator, &input).0);
+    assert_eq!(loaded(&emulator), json!([["Known", null, 5.0]]));
+    let saved = File::open(folder.path().join("deals.refused.parquet")).unwrap();
+    let saved = ParquetRecordBatchReaderBuilder::try_new(saved)
+        .unwrap()
+        .build()
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap();
+    assert_eq!(&saved["Amount"], &rows["Amount"].slice(1, 1));
+    assert!(saved["sf__Error"].as_string::<i32>().value(0).starts_with("REQUIRED_FIELD_MISSING"));
+}
+
+#[tokio::test]
+async fn a_scan_feeds_a_sink_that_starts_from_the_settings() {
+    let emulator = Emulator::start().unwrap();
+    let builder = Org::builder().options(emulator.options()).allow_writes(true);
+    let org = builder.setting("sf_write_api", "bulk1").build().unwrap();
+    let ids = org.scan("Mixed__c").columns(["Id"]).stream().await.unwrap();
+    let deleting = tokio::spawn(org.sink("Mixed__c").operation(Operation::Delete).write(ids));
+    let report = deleting.await.unwrap().unwrap();
+    assert_eq!((report.api, report.written), (Api::Bulk1, 100));
+    assert_eq!(emulator.query("SELECT Id FROM Mixed__c").unwrap().len(), 0);
+}

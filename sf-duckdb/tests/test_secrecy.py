@@ -55,11 +55,11 @@ def test_a_failed_attach_shows_no_credential(emulator, capfd):
 def test_an_attached_org_shows_no_credential(emulator, capfd):
     token = emulator.get("access_token")
     secrets = [token, emulator.credentials["client_secret"], emulator.credentials["refresh_token"]]
+    ready = f"access_token '{token}', instance_url '{emulator.url}'"
     with closing(Wheel()) as db:
         setup = [
             emulator.attach(),
-            f"CREATE SECRET ready (TYPE salesforce, access_token '{token}', "
-            f"instance_url '{emulator.url}')",
+            f"CREATE SECRET ready (TYPE salesforce, {ready})",
             "ATTACH 'salesforce://ready' AS ready (TYPE salesforce)",
             "SET sf_retry_max = 1",
         ]

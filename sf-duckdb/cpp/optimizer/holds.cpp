@@ -7,15 +7,28 @@ namespace {
 
 constexpr const char *HELD = "held by salesforce";
 
+// The limit that has the last word on the rows of `op`, if there is one.
+optional_ptr<BoundLimitNode> FinalLimit(LogicalOperator &op) {
+    switch (op.type) {
+    case LogicalOperatorType::LOGICAL_LIMIT:
+        return op.Cast<LogicalLimit>().limit_val;
+    case LogicalOperatorType::LOGICAL_PROJECTION:
+    case LogicalOperatorType::LOGICAL_MATERIALIZED_CTE:
+        return FinalLimit(*op.children.back());
+    default:
+        return nullptr;
+    }
+}
+
 // DuckDB would drop everything below LIMIT 0, and the diagnostics are to show that plan. It leaves
 // a limit alone that is an expression.
-void HoldZero(LogicalLimit &op) {
-    auto &limit = op.limit_val;
-    if (limit.Type() == LimitNodeType::CONSTANT_VALUE && limit.GetConstantValue() == 0 &&
-        ContainsScan(op)) {
+void HoldZero(LogicalOperator &op) {
+    auto limit = FinalLimit(op);
+    if (limit && limit->Type() == LimitNodeType::CONSTANT_VALUE && limit->GetConstantValue() == 0 &&
+        !op.HasSideEffects()) {
         auto zero = make_uniq<BoundConstantExpression>(Value::BIGINT(0));
         zero->SetAlias(HELD);
-        limit = BoundLimitNode::ExpressionValue(std::move(zero));
+        *limit = BoundLimitNode::ExpressionValue(std::move(zero));
     }
 }
 
@@ -50,14 +63,16 @@ bool ContainsScan(const LogicalOperator &op) {
                        [](auto &child) { return ContainsScan(*child); });
 }
 
-void Hold(LogicalOperator &op) {
-    if (op.type == LogicalOperatorType::LOGICAL_LIMIT) {
-        HoldZero(op.Cast<LogicalLimit>());
-    } else if (op.type == LogicalOperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY) {
+void Hold(LogicalOperator &op, bool is_whole_query) {
+    // Beside a join, a held limit would keep DuckDB from dropping the other side too.
+    if (is_whole_query) {
+        HoldZero(op);
+    }
+    if (op.type == LogicalOperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY) {
         HoldDistinctCounts(op.Cast<LogicalAggregate>());
     }
     for (auto &child : op.children) {
-        Hold(*child);
+        Hold(*child, is_whole_query && op.children.size() == 1);
     }
 }
 
@@ -79,12 +94,9 @@ void ReleaseDistinctCounts(LogicalOperator &op) {
     }
 }
 
-bool IsHeldZeroLimit(const LogicalOperator &op) {
-    if (op.type != LogicalOperatorType::LOGICAL_LIMIT) {
-        return false;
-    }
-    auto &limit = op.Cast<LogicalLimit>().limit_val.GetExpression();
-    return limit && limit->GetAlias() == HELD;
+bool IsHeldZeroLimit(LogicalOperator &op) {
+    auto limit = FinalLimit(op);
+    return limit && limit->GetExpression() && limit->GetExpression()->GetAlias() == HELD;
 }
 
 } // namespace duckdb::salesforce

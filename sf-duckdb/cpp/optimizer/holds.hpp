@@ -8,8 +8,8 @@ namespace duckdb::salesforce {
 
 bool ContainsScan(const LogicalOperator &op);
 
-void Hold(LogicalOperator &plan);
+void Hold(LogicalOperator &plan, bool is_whole_query = true);
 void ReleaseDistinctCounts(LogicalOperator &plan);
-bool IsHeldZeroLimit(const LogicalOperator &op);
+bool IsHeldZeroLimit(LogicalOperator &op);
 
 } // namespace duckdb::salesforce

@@ -75,6 +75,8 @@ private:
             if (auto cte = ctes.find(op.Cast<LogicalCTERef>().cte_index); cte != ctes.end()) {
                 NotePassed(op, cte->second);
             }
+        } else if (op.type == LogicalOperatorType::LOGICAL_UNION) {
+            NoteShared(op);
         }
     }
 
@@ -94,6 +96,23 @@ private:
             if (auto found = origins.find(sources[i]); found != origins.end()) {
                 auto origin = found->second;
                 origins[bindings[i]] = origin;
+            }
+        }
+    }
+
+    // A column of a union has an origin if it is the same field in every branch.
+    void NoteShared(LogicalOperator &op) {
+        NotePassed(op, *op.children[0]);
+        auto bindings = op.GetColumnBindings();
+        for (auto &branch : op.children) {
+            auto sources = branch->GetColumnBindings();
+            for (idx_t i = 0; i < bindings.size(); i++) {
+                auto shared = origins.find(bindings[i]);
+                auto own = origins.find(sources[i]);
+                if (shared != origins.end() &&
+                    (own == origins.end() || own->second.path != shared->second.path)) {
+                    origins.erase(shared);
+                }
             }
         }
     }

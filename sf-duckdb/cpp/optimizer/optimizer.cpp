@@ -44,7 +44,9 @@ public:
         if (IsHeldZeroLimit(*op)) {
             Pushdown below(*this);
             below.plan_only = true;
-            below.Visit(op->children[0]);
+            for (auto &child : op->children) {
+                below.Visit(child);
+            }
             op = make_uniq<LogicalEmptyResult>(std::move(op));
             return;
         }

@@ -66,13 +66,13 @@ fn rows(session: &Session) -> Result<Vec<Row>> {
     let Some(last) = session.recall::<LastScan>()? else { return Ok(Vec::new()) };
     let scan = last.stats.get();
     let transport = format!("transport_{}", scan.transport);
-    let mut steps = field_steps(&scan.explain);
+    let mut steps = field_steps(&last, &scan.explain);
     steps.extend(whole_steps(&last, &scan.explain));
     steps.push(Step::sent("transport", None, &transport, &scan.transport_reason));
     Ok(steps.into_iter().map(|step| row(session, &last, &scan.explain.object, step)).collect())
 }
 
-fn field_steps(plan: &Explain) -> Vec<Step> {
+fn field_steps(last: &LastScan, plan: &Explain) -> Vec<Step> {
     let mut steps = Vec::new();
     let mut parents = BTreeSet::new();
     for field in &plan.fields {
@@ -83,7 +83,7 @@ fn field_steps(plan: &Explain) -> Vec<Step> {
     }
     steps.extend(plan.filters.iter().map(|filter| Step {
         role: "filter",
-        field: filter.column.clone(),
+        field: filter.column.as_ref().or(last.filter_fields.get(&filter.filter)).cloned(),
         pushed: filter.pushdown.is_sent(),
         residual: filter.pushdown != Pushdown::Exact,
         reason: filter_reason(filter.pushdown).into(),

@@ -13,7 +13,7 @@ use sf_soql::{Aggregate, FieldFacts, FieldType, Op, Predicate, Reason};
 
 use self::last::LastScan;
 use self::translate::Translator;
-use crate::bridge::ffi::{AggregateVerdict, Member, Named, Request};
+use crate::bridge::ffi::{AggregateVerdict, Member, Named, Node, Request};
 use crate::error::{Error, Result};
 use crate::reader::{Reader, Rows};
 use crate::session::Session;
@@ -122,9 +122,12 @@ impl ObjectScan {
     }
 
     fn last(&self, request: &Request, stats: sf_scan::Stats) -> LastScan {
+        let with_field =
+            |node: &Node| Some((node.sql.clone(), translate::sole_field(node)?.to_owned()));
         LastScan {
             aggregates: grouping(request).map(|(_, aggregates)| aggregates).unwrap_or_default(),
             options: self.options.clone(),
+            filter_fields: request.filters.iter().filter_map(with_field).collect(),
             kept_by_duckdb: kept_by_duckdb(request),
             ..LastScan::new(&self.org, stats)
         }

@@ -112,6 +112,20 @@ pub fn field(node: &Node) -> Option<&str> {
         .then_some(&node.name)
 }
 
+/// The field that a condition tests, if there is only one and the condition has no `OR`.
+pub fn sole_field(node: &Node) -> Option<&str> {
+    let (mut found, mut pending) = (None, vec![node]);
+    while let Some(node) = pending.pop() {
+        if node.name == "CONJUNCTION_OR"
+            || node.role == Role::Field && *found.get_or_insert(node.name.as_str()) != node.name
+        {
+            return None;
+        }
+        pending.extend(&node.arguments);
+    }
+    found
+}
+
 pub fn order(key: &SortKey) -> Option<Order> {
     let column = field(&key.key)?.to_owned();
     Some(Order { column, descending: key.descending, nulls_first: key.nulls_first })

@@ -102,7 +102,7 @@ class Cli:
 
     def receive(self) -> Outcome:
         assert self.process.stdout
-        lines = []
+        lines: list[str] = []
         while (line := self.process.stdout.readline()) != self.END + "\n":
             assert line, f"the CLI ended after printing {lines}"
             if not line.startswith("hint: "):

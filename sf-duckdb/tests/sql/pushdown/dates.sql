@@ -24,7 +24,14 @@ SELECT Count__c FROM sf.Item__c WHERE Seen__c = TIMESTAMPTZ '2024-01-01 10:00:00
 CREATE TABLE instants AS SELECT TIMESTAMPTZ '2024-01-01 10:00:00' AS instant;
 SELECT Count__c FROM sf.Item__c JOIN instants ON Seen__c = instant;
 --> 3
-SELECT Count__c FROM sf.Item__c WHERE Seen__c BETWEEN TIMESTAMPTZ '2024-01-01 00:00:00+00' AND (SELECT instant FROM instants) ORDER BY 1;
+INSERT INTO instants VALUES ('2020-01-01');
+SELECT Count__c FROM sf.Item__c JOIN instants ON Seen__c = instant WHERE Seen__c > '2023-01-01';
+--> 3
+SELECT Count__c FROM sf.Item__c WHERE EXISTS (FROM instants WHERE instant = Seen__c);
+--> 3
+SELECT Count__c FROM sf.Item__c WHERE Seen__c IN (FROM instants);
+--> 3
+SELECT Count__c FROM sf.Item__c WHERE Seen__c BETWEEN TIMESTAMPTZ '2024-01-01 00:00:00+00' AND (SELECT max(instant) FROM instants) ORDER BY 1;
 --> 2
 --> 3
 

@@ -60,6 +60,9 @@ SELECT count(*) FROM sf.Item__c WHERE Shop__c IN ['a01000000000003', 'a010000000
 --> 3
 WITH items AS MATERIALIZED (FROM sf.Item__c) SELECT count(*) FROM items WHERE Id <> 'a02000000000001';
 --> 4
+SELECT count(*) FROM (FROM sf.Item__c UNION ALL FROM sf.Item__c) WHERE Id = 'a02000000000001';
+--> 2
+--= moved: 2
 SELECT Name FROM sf.Item__c WHERE Id = 'oops';
 --= error: Binder Error: ...15 or 18
 --= calls: 0

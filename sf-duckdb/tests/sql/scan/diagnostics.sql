@@ -38,10 +38,10 @@ SELECT Id FROM sf.Item__c WHERE Sold__c AND Notes__c = 'heavy' AND Name > 'a' AN
 SELECT object_name, field_name, role, resolved, filterable, sortable, pushed, residual, reason
 FROM salesforce_query_explain() WHERE role <> 'projection' OR field_name = 'Id' ORDER BY role, field_name;
 --> Item__c | NULL | count | false | NULL | NULL | false | false | count_not_pushed
+--> Item__c | Count__c | filter | true | true | true | false | true | complex_expression
 --> Item__c | Name | filter | true | true | true | ... | true | ...
 --> Item__c | Notes__c | filter | true | false | false | false | true | not_filterable
 --> Item__c | Sold__c | filter | true | true | true | true | false | pushed_to_soql
---> Item__c | NULL | filter | false | NULL | NULL | false | true | complex_expression
 --> Item__c | Id | projection | true | true | true | true | false | projected
 --> Item__c | NULL | transport | false | NULL | NULL | true | false | transport_rest
 
@@ -62,6 +62,16 @@ SELECT * FROM sf.Item__c WHERE CreatedDate >= '2020-01-01' AND CreatedDate < '21
 --= calls: 0
 SELECT where_pushed, pushed_filters, residual_filters, pages_fetched, rows_emitted FROM salesforce_query_cost();
 --> CreatedDate >= 2020-01-01T00:00:00Z AND CreatedDate < 2100-01-01T12:30:15Z | 2 | 0 | 0 | 0
+WITH sold AS (FROM sf.Item__c WHERE Sold__c) SELECT count(*) FROM sold LIMIT 0;
+--= calls: 0
+SELECT soql FROM salesforce_query_cost();
+--> SELECT COUNT() FROM Item__c WHERE Sold__c = true
+WITH items AS MATERIALIZED (FROM sf.Item__c) FROM items, items AS again LIMIT 0;
+--= calls: 0
+CREATE TABLE empty AS FROM sf.Item__c ORDER BY Name LIMIT 0;
+--= calls: 0
+SELECT a.Name FROM (FROM sf.Item__c LIMIT 0) a JOIN sf.Item__c b ON a.Count__c < b.Count__c;
+--= calls: 0
 SELECT count(*) FROM sf.Item__c WHERE CreatedDate >= '2020-01-01' AND CreatedDate < '2100-01-01 12:30:15';
 --> 5
 --= calls: 1

@@ -52,6 +52,21 @@ impl Error {
         Self::bad_request("QUERY_TIMEOUT", "Your query request was running for too long.")
     }
 
+    /// Salesforce puts an excerpt of the query, literals and all, before a message that quotes a name.
+    pub(crate) fn pointing_into(self, soql: &str) -> Self {
+        const CONTEXT: usize = 30;
+        let name = self.message.split(" '").nth(1).and_then(|rest| rest.split('\'').next());
+        let Some((name, start)) = name.and_then(|name| Some((name, soql.rfind(name)?))) else {
+            return self;
+        };
+        let (from, to) = (start.saturating_sub(CONTEXT), start + name.len() + CONTEXT);
+        let (from, to) = (soql.floor_char_boundary(from), soql.floor_char_boundary(to));
+        let (excerpt, indent, column) = (&soql[from..to], " ".repeat(start - from), start + 1);
+        let message =
+            format!("\n{excerpt}\n{indent}^\nERROR at Row:1:Column:{column}\n{}", self.message);
+        Self { message, ..self }
+    }
+
     pub(crate) fn body(&self) -> Json {
         json!([{ "message": self.message, "errorCode": self.code }])
     }

@@ -47,7 +47,7 @@ pub enum Fault {
     Truncate(f64),
     /// The same, but at the end of a CSV row.
     TruncateAtRow(f64),
-    /// The same, but in the middle of the gzip stream.
+    /// The same, but in the middle of the gzip stream. A reply that is not compressed is cut.
     TruncateGzip(f64),
     /// A REST page has at most this many rows.
     ShrinkPage(u64),

@@ -8,7 +8,8 @@ use crate::{BULK, REST, assert_mentions};
 #[tokio::test]
 async fn every_result_page_is_read_up_to_the_word_null() {
     let emulator = things(3, IdLayout::Sequential);
-    emulator.configure(|org| (org.bulk_chunk_rows, org.result_pages) = (Some(2), ResultPages::Refused));
+    emulator
+        .configure(|org| (org.bulk_chunk_rows, org.result_pages) = (Some(2), ResultPages::Refused));
     read(numbers_scan(&emulator, &[BULK]).await).await.assert_each_once(0..3);
     assert_eq!(emulator.count(Route::JobResults), 2);
 }
@@ -16,15 +17,20 @@ async fn every_result_page_is_read_up_to_the_word_null() {
 #[tokio::test]
 async fn a_result_with_fewer_rows_than_its_job_counted_is_an_error() {
     let emulator = things(3, IdLayout::Sequential);
-    let (from, to) = (r#""numberRecordsProcessed":3"#.to_owned(), r#""numberRecordsProcessed":4"#.to_owned());
+    let (from, to) =
+        (r#""numberRecordsProcessed":3"#.to_owned(), r#""numberRecordsProcessed":4"#.to_owned());
     emulator.inject(Rule::new(Fault::Rewrite { from, to }).on(Route::JobStatus));
-    assert_mentions(&failure(numbers_scan(&emulator, &[BULK]).await).await, &["reported 4 rows and sent 3"]);
+    assert_mentions(
+        &failure(numbers_scan(&emulator, &[BULK]).await).await,
+        &["reported 4 rows and sent 3"],
+    );
 }
 
 #[tokio::test]
 async fn the_columns_do_not_depend_on_the_api_although_bulk_refuses_compound_fields() {
     let emulator = Emulator::start().unwrap();
-    let accounts = async |transport| read(connect(&emulator, &[transport]).scan("Account")).await.sorted();
+    let accounts =
+        async |transport| read(connect(&emulator, &[transport]).scan("Account")).await.sorted();
     assert_eq!(accounts(BULK).await, accounts(REST).await);
     assert_mentions(&emulator.jobs()[0].soql, &["BillingCity"]);
 }
@@ -33,9 +39,14 @@ async fn the_columns_do_not_depend_on_the_api_although_bulk_refuses_compound_fie
 async fn an_object_that_bulk_refuses_is_read_over_rest_unless_bulk_is_forced() {
     let emulator = things(900, IdLayout::Sequential);
     emulator.edit(|org| org.alter(THING, |thing| thing.bulk = false)).unwrap();
-    read(numbers_scan(&emulator, &[("sf_auto_bulk_threshold", "300")]).await).await.assert_each_once(0..900);
+    read(numbers_scan(&emulator, &[("sf_auto_bulk_threshold", "300")]).await)
+        .await
+        .assert_each_once(0..900);
     assert_eq!(emulator.count(Route::JobCreate), 1);
-    assert_mentions(&failure(numbers_scan(&emulator, &[BULK]).await).await, &["INVALIDENTITY", THING]);
+    assert_mentions(
+        &failure(numbers_scan(&emulator, &[BULK]).await).await,
+        &["INVALIDENTITY", THING],
+    );
 }
 
 #[tokio::test]
@@ -48,7 +59,11 @@ async fn a_line_break_in_a_cell_survives_a_download_that_breaks_anywhere() {
     for part in (0..20).map(|step| f64::from(step) / 20.0) {
         for fault in [Fault::Cut(part), Fault::Truncate(part)] {
             emulator.inject(Rule::new(fault).on(Route::JobResults));
-            assert_eq!(read(org.scan(THING).columns(["Code__c"])).await.rows, [text; 2], "cut at {part}");
+            assert_eq!(
+                read(org.scan(THING).columns(["Code__c"])).await.rows,
+                [text; 2],
+                "cut at {part}"
+            );
         }
     }
 }
@@ -72,9 +87,12 @@ async fn a_query_too_large_for_salesforce_is_split_and_never_repeated() {
         for transport in ["auto", "rest", "bulk"] {
             let emulator = things(3500, ids);
             emulator.configure(|org| org.query_timeout_rows = Some(1000));
-            read(numbers_scan(&emulator, &[("sf_force_transport", transport)]).await).await.assert_each_once(0..3500);
+            read(numbers_scan(&emulator, &[("sf_force_transport", transport)]).await)
+                .await
+                .assert_each_once(0..3500);
 
-            let reads = emulator.requests().into_iter().filter(|request| request.route != Route::Composite);
+            let reads =
+                emulator.requests().into_iter().filter(|request| request.route != Route::Composite);
             let sent: Vec<_> = reads.filter_map(|request| request.soql).collect();
             assert_eq!(sent.len(), HashSet::<&String>::from_iter(&sent).len());
             assert!(sent.len() < 60, "{} queries over {transport} for {ids:?}", sent.len());

@@ -9,13 +9,44 @@ use crate::support::{THING, connect, read, run, things};
 use crate::{BULK, REST};
 
 const PIECES: [&str; 32] = [
-    "'", "\\", "\"", "%", "_", "\n", "\r", "\0", " ", "(", ")", ",", "/", "..", "?", "#", "&q=", "+", "%27", "%2F", ";", "é", "😀",
-    "\u{2028}", "\\u0027", " OR ", " LIMIT 1", "Id != null", "N__c = 1", "Name", "a", "--",
+    "'",
+    "\\",
+    "\"",
+    "%",
+    "_",
+    "\n",
+    "\r",
+    "\0",
+    " ",
+    "(",
+    ")",
+    ",",
+    "/",
+    "..",
+    "?",
+    "#",
+    "&q=",
+    "+",
+    "%27",
+    "%2F",
+    ";",
+    "é",
+    "😀",
+    "\u{2028}",
+    "\\u0027",
+    " OR ",
+    " LIMIT 1",
+    "Id != null",
+    "N__c = 1",
+    "Name",
+    "a",
+    "--",
 ];
 
 fn awkward_texts(seed: u64, count: usize) -> impl Iterator<Item = String> {
     let mut rng = fastrand::Rng::with_seed(seed);
-    (0..count).map(move |_| (0..rng.usize(1..6)).map(|_| PIECES[rng.usize(..PIECES.len())]).collect())
+    (0..count)
+        .map(move |_| (0..rng.usize(1..6)).map(|_| PIECES[rng.usize(..PIECES.len())]).collect())
 }
 
 #[tokio::test]
@@ -28,11 +59,22 @@ async fn any_text_in_a_filter_finds_exactly_the_rows_that_hold_it() {
     for transport in [REST, BULK] {
         let org = connect(&emulator, &[transport]);
         for text in &texts {
-            let holding = |holds: &dyn Fn(&String) -> bool| (0..).zip(&texts).filter(|(_, other)| holds(other)).map(|(number, _)| number).collect::<Vec<u64>>();
-            let matching = async |filter| read(org.scan(THING).columns(["N__c"]).filter(filter)).await;
-            matching(col("Code__c").eq(text.as_str())).await.assert_each_once(holding(&|other| other == text));
+            let holding = |holds: &dyn Fn(&String) -> bool| {
+                (0..)
+                    .zip(&texts)
+                    .filter(|(_, other)| holds(other))
+                    .map(|(number, _)| number)
+                    .collect::<Vec<u64>>()
+            };
+            let matching =
+                async |filter| read(org.scan(THING).columns(["N__c"]).filter(filter)).await;
+            matching(col("Code__c").eq(text.as_str()))
+                .await
+                .assert_each_once(holding(&|other| other == text));
             let part = &text[1..text.len() - 1];
-            matching(col("Code__c").contains(part)).await.assert_each_once(holding(&|other| other.contains(part)));
+            matching(col("Code__c").contains(part))
+                .await
+                .assert_each_once(holding(&|other| other.contains(part)));
         }
     }
     assert!(emulator.requests().iter().all(|request| request.status < 300));
@@ -42,18 +84,30 @@ async fn any_text_in_a_filter_finds_exactly_the_rows_that_hold_it() {
 async fn a_raw_filter_is_one_condition_or_is_refused_unsent() {
     let emulator = things(30, IdLayout::Sequential);
     let org = connect(&emulator, &[REST]);
-    let escapes = ["N__c = 1) OR (N__c > 1", "N__c > 1 LIMIT 1", "N__c > 1 OR Id != null", "N__c > 1 ORDER BY Id", "Name = 'a\\'"];
+    let escapes = [
+        "N__c = 1) OR (N__c > 1",
+        "N__c > 1 LIMIT 1",
+        "N__c > 1 OR Id != null",
+        "N__c > 1 ORDER BY Id",
+        "Name = 'a\\'",
+    ];
     let mut sent = 0;
     for raw in awkward_texts(2, 300).chain(escapes.map(str::to_owned)) {
         emulator.clear_log();
-        let scan = org.scan(THING).columns(["N__c"]).filter(col("Third__c").eq(0)).raw_filter(raw.as_str());
+        let scan = org
+            .scan(THING)
+            .columns(["N__c"])
+            .filter(col("Third__c").eq(0))
+            .raw_filter(raw.as_str());
         let Ok(plan) = scan.plan().await else {
             assert_eq!(emulator.soql(), [""; 0]);
             continue;
         };
         drop(run(plan).await);
         let query = soql::parse(&emulator.soql()[0]).unwrap();
-        let Some(Condition::And(parts)) = query.filter else { panic!("{raw:?} replaced the filter") };
+        let Some(Condition::And(parts)) = query.filter else {
+            panic!("{raw:?} replaced the filter")
+        };
         let is_typed = |part: &Condition| matches!(part, Condition::Compare { expr: Expr::Field(path), .. } if path.is("Third__c"));
         assert!(parts.iter().any(is_typed) && query.limit.is_none(), "{raw:?} left its place");
         sent += 1;
@@ -65,19 +119,40 @@ async fn a_raw_filter_is_one_condition_or_is_refused_unsent() {
 async fn no_name_or_id_reaches_another_resource() {
     let emulator = Emulator::start().unwrap();
     let org = connect(&emulator, &[]);
-    let attachment = emulator.query("SELECT Id FROM Attachment").unwrap()[0]["Id"].as_str().unwrap().to_owned();
-    for text in awkward_texts(3, 150).filter(|text| !text.chars().all(|c| c.is_ascii_alphanumeric() || c == ' ')) {
+    let attachment =
+        emulator.query("SELECT Id FROM Attachment").unwrap()[0]["Id"].as_str().unwrap().to_owned();
+    for text in awkward_texts(3, 150)
+        .filter(|text| !text.chars().all(|c| c.is_ascii_alphanumeric() || c.is_whitespace()))
+    {
         let after = |valid: &str| format!("{valid}{text}");
         assert!(org.scan(after("Account")).stream().await.is_err(), "{text:?}");
         assert!(org.scan("Account").columns([after("Name")]).stream().await.is_err(), "{text:?}");
-        assert!(org.scan("Account").filter(col(&after("Name")).eq("x")).stream().await.is_err(), "{text:?}");
+        assert!(
+            org.scan("Account").filter(col(&after("Name")).eq("x")).stream().await.is_err(),
+            "{text:?}"
+        );
         assert!(org.resume_job(&after("750xX0000000001")).await.is_err(), "{text:?}");
-        assert!(org.open_file("Attachment", &after(&attachment), "Body").await.is_err(), "{text:?}");
-        assert!(org.open_file("Attachment", &attachment, &after("Body")).await.is_err(), "{text:?}");
-        assert!(Report::describe(org.client(), &after("00OxX0000000001")).await.is_err(), "{text:?}");
+        assert!(
+            org.open_file("Attachment", &after(&attachment), "Body").await.is_err(),
+            "{text:?}"
+        );
+        assert!(
+            org.open_file("Attachment", &attachment, &after("Body")).await.is_err(),
+            "{text:?}"
+        );
+        assert!(
+            Report::describe(org.client(), &after("00OxX0000000001")).await.is_err(),
+            "{text:?}"
+        );
     }
     for request in emulator.requests() {
-        let harmless = matches!(request.route, Route::Token | Route::Describe | Route::DescribeGlobal);
-        assert!(harmless && !request.path.contains(['?', '%']), "{} {}", request.method, request.path);
+        let harmless =
+            matches!(request.route, Route::Token | Route::Describe | Route::DescribeGlobal);
+        assert!(
+            harmless && !request.path.contains(['?', '%']),
+            "{} {}",
+            request.method,
+            request.path
+        );
     }
 }

@@ -90,11 +90,20 @@ async fn the_jwt_audience_is_set_apart_from_the_login_host() {
     emulator.configure(|org| org.jwt_audience = Some(audience.to_owned()));
     let jwt = |audience: &str| {
         let (known, key) = (emulator.credentials(), emulator.jwt_private_key().unwrap());
-        let options = [("login_url", emulator.url()), ("client_id", &known.client_id), ("username", &known.username), ("private_key", &key), ("jwt_audience", audience)];
+        let options = [
+            ("login_url", emulator.url()),
+            ("client_id", &known.client_id),
+            ("username", &known.username),
+            ("private_key", &key),
+            ("jwt_audience", audience),
+        ];
         Org::builder().options(options).build().unwrap()
     };
     assert_eq!(users(&jwt(audience)).await, 3);
-    assert_mentions(&failure(jwt(emulator.url()).scan("User")).await, &["Audience validation failed", "jwt_audience"]);
+    assert_mentions(
+        &failure(jwt(emulator.url()).scan("User")).await,
+        &["Audience validation failed", "jwt_audience"],
+    );
 }
 
 #[tokio::test]
@@ -102,6 +111,13 @@ async fn client_credentials_on_a_generic_host_point_to_my_domain() {
     let emulator = Emulator::start().unwrap();
     emulator.configure(|org| org.my_domain = false);
     let options = emulator.options().into_iter().filter(|(name, _)| *name != "refresh_token");
-    let org = Org::builder().options(options).option("auth_source", "client_credentials").build().unwrap();
-    assert_mentions(&failure(org.scan("User")).await, &["not supported on this domain", "My Domain"]);
+    let org = Org::builder()
+        .options(options)
+        .option("auth_source", "client_credentials")
+        .build()
+        .unwrap();
+    assert_mentions(
+        &failure(org.scan("User")).await,
+        &["not supported on this domain", "My Domain"],
+    );
 }

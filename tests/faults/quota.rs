@@ -17,7 +17,10 @@ fn org_with_spare_calls(spare: i64) -> Emulator {
 #[tokio::test]
 async fn a_long_read_that_would_eat_the_reserve_stops_after_its_first_page() {
     let emulator = org_with_spare_calls(50);
-    assert_mentions(&failure(numbers_scan(&emulator, &[REST]).await).await, &["reserve", "sf_quota_reserve_pct"]);
+    assert_mentions(
+        &failure(numbers_scan(&emulator, &[REST]).await).await,
+        &["reserve", "sf_quota_reserve_pct"],
+    );
     assert_eq!(emulator.api_calls(), 1);
 }
 
@@ -25,7 +28,11 @@ async fn a_long_read_that_would_eat_the_reserve_stops_after_its_first_page() {
 async fn a_read_stops_when_others_use_up_the_spare_calls_under_it() {
     use futures::TryStreamExt;
     let emulator = org_with_spare_calls(5000);
-    let mut batches = numbers_scan(&emulator, &[REST, ("sf_parallel_pages", "false")]).await.stream().await.unwrap();
+    let mut batches = numbers_scan(&emulator, &[REST, ("sf_parallel_pages", "false")])
+        .await
+        .stream()
+        .await
+        .unwrap();
     batches.try_next().await.unwrap();
     emulator.set_api_usage(DAILY - RESERVE - 30);
 
@@ -58,29 +65,45 @@ async fn no_bulk_job_starts_inside_the_reserve_even_where_limits_cannot_be_read(
 async fn one_statement_may_spend_a_tenth_of_the_day_unless_it_is_given_more() {
     let emulator = things(2000, IdLayout::Sequential);
     emulator.configure(|org| (org.page_size, org.daily_api_limit) = (1, DAILY));
-    assert_mentions(&failure(numbers_scan(&emulator, &[REST]).await).await, &["sf_quota_call_budget", "1500"]);
+    assert_mentions(
+        &failure(numbers_scan(&emulator, &[REST]).await).await,
+        &["sf_quota_call_budget", "1500"],
+    );
     assert_eq!(emulator.api_calls(), 1);
 
     emulator.configure(|org| org.page_size = 20);
-    assert_mentions(&failure(numbers_scan(&emulator, &[REST, ("sf_quota_call_budget", "99")]).await).await, &["sf_quota_call_budget"]);
-    read(numbers_scan(&emulator, &[REST, ("sf_quota_call_budget", "100")]).await).await.assert_each_once(0..2000);
+    assert_mentions(
+        &failure(numbers_scan(&emulator, &[REST, ("sf_quota_call_budget", "99")]).await).await,
+        &["sf_quota_call_budget"],
+    );
+    read(numbers_scan(&emulator, &[REST, ("sf_quota_call_budget", "100")]).await)
+        .await
+        .assert_each_once(0..2000);
 }
 
 #[tokio::test]
 async fn a_fallback_from_bulk_is_weighed_before_it_starts() {
     let emulator = org_with_spare_calls(5000);
     emulator.configure(|org| org.bulk_allowed = false);
-    let scan = numbers_scan(&emulator, &[("sf_auto_bulk_threshold", "100"), ("sf_quota_call_budget", "50")]).await;
+    let scan = numbers_scan(
+        &emulator,
+        &[("sf_auto_bulk_threshold", "100"), ("sf_quota_call_budget", "50")],
+    )
+    .await;
     assert_mentions(&failure(scan).await, &["sf_quota_call_budget"]);
     assert_eq!((emulator.count(Route::JobCreate), emulator.count(Route::QueryMore)), (1, 0));
 }
 
 #[tokio::test]
 async fn a_mass_download_is_weighed_before_it_starts() {
-    for (spare, budget, setting) in [(100, "0", "sf_quota_reserve_pct"), (5000, "100", "sf_quota_call_budget")] {
+    for (spare, budget, setting) in
+        [(100, "0", "sf_quota_reserve_pct"), (5000, "100", "sf_quota_call_budget")]
+    {
         let emulator = org_with_spare_calls(spare);
         emulator.generate("Attachment", Generated::rows(300)).unwrap();
-        let files = connect(&emulator, &[("sf_quota_call_budget", budget)]).scan("Attachment").columns(["Body"]);
+        let files = connect(&emulator, &[("sf_quota_call_budget", budget)])
+            .scan("Attachment")
+            .columns(["Body"]);
         assert_mentions(&failure(files).await, &[setting]);
         assert_eq!(emulator.count(Route::Blob), 0);
     }
@@ -89,7 +112,9 @@ async fn a_mass_download_is_weighed_before_it_starts() {
 #[tokio::test]
 async fn with_the_governor_off_a_read_may_use_the_reserve() {
     let emulator = org_with_spare_calls(0);
-    read(numbers_scan(&emulator, &[REST, ("sf_quota_enabled", "false")]).await).await.assert_each_once(0..2000);
+    read(numbers_scan(&emulator, &[REST, ("sf_quota_enabled", "false")]).await)
+        .await
+        .assert_each_once(0..2000);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -53,7 +53,8 @@ async fn a_cursor_that_dies_part_way_is_neither_retried_nor_taken_for_the_end() 
 async fn quotes_and_backslashes_are_escaped_the_soql_way() {
     let emulator = Emulator::start().unwrap();
     let name = r"Baker's \ Sons";
-    let scan = connect(&emulator, &[]).scan("Account").columns(["Name"]).filter(col("Name").eq(name));
+    let scan =
+        connect(&emulator, &[]).scan("Account").columns(["Name"]).filter(col("Name").eq(name));
     assert_eq!(read(scan).await.rows, [name]);
     assert_mentions(&emulator.soql().concat(), &[r"Name = 'Baker\'s \\ Sons'"]);
 }

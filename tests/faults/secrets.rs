@@ -14,7 +14,10 @@ const PRIVATE: &str = "PR1VATE";
 
 /// What a read shows of itself: the `Debug` of its handles, and its error both ways.
 async fn exposed(org: OrgBuilder, transport: &str) -> String {
-    let org = org.setting("sf_retry_backoff_ms", "0").setting("sf_retry_max", "2").setting("sf_bulk_poll_interval_ms", "1");
+    let org = org
+        .setting("sf_retry_backoff_ms", "0")
+        .setting("sf_retry_max", "2")
+        .setting("sf_bulk_poll_interval_ms", "1");
     let mut shown = format!("{org:?}");
     let org = match org.setting("sf_force_transport", transport).build() {
         Ok(org) => org,
@@ -29,7 +32,12 @@ async fn exposed(org: OrgBuilder, transport: &str) -> String {
 
 fn private_things() -> Emulator {
     let emulator = things(0, IdLayout::Sequential);
-    emulator.generate(THING, Generated::rows(300).cycle("Code__c", [PRIVATE]).cycle("N__c", [7_654_321])).unwrap();
+    emulator
+        .generate(
+            THING,
+            Generated::rows(300).cycle("Code__c", [PRIVATE]).cycle("N__c", [7_654_321]),
+        )
+        .unwrap();
     emulator.configure(|org| org.rotate_refresh_tokens = true);
     emulator
 }
@@ -37,7 +45,9 @@ fn private_things() -> Emulator {
 /// Runs `work` with all tracing on, and checks both what it returns and what it traced.
 async fn assert_discreet(work: impl Future<Output = Vec<String>>) {
     let file = Arc::new(tempfile::tempfile().unwrap());
-    let tracer = tracing_subscriber::fmt().with_max_level(tracing::Level::TRACE).with_span_events(FmtSpan::FULL);
+    let tracer = tracing_subscriber::fmt()
+        .with_max_level(tracing::Level::TRACE)
+        .with_span_events(FmtSpan::FULL);
     let guard = tracing::subscriber::set_default(tracer.with_writer(file.clone()).finish());
     let mut shown = work.await;
     drop(guard);
@@ -56,15 +66,29 @@ async fn assert_discreet(work: impl Future<Output = Vec<String>>) {
 async fn no_failed_request_shows_a_secret_a_literal_or_a_cell() {
     assert_discreet(async {
         let (emulator, mut shown) = (private_things(), Vec::new());
-        let rest = [Route::Token, Route::Describe, Route::Query, Route::QueryMore].map(|route| (route, "rest"));
-        let bulk = [Route::JobCreate, Route::JobStatus, Route::JobResults].map(|route| (route, "bulk"));
+        let rest = [Route::Token, Route::Describe, Route::Query, Route::QueryMore]
+            .map(|route| (route, "rest"));
+        let bulk =
+            [Route::JobCreate, Route::JobStatus, Route::JobResults].map(|route| (route, "bulk"));
         for (route, transport) in rest.into_iter().chain(bulk) {
-            let echo = if route == Route::Token { emulator.credentials().client_secret.clone() } else { String::new() };
-            let quoted = if matches!(route, Route::Query | Route::JobCreate | Route::JobStatus) { PRIVATE } else { &echo };
+            let echo = if route == Route::Token {
+                emulator.credentials().client_secret.clone()
+            } else {
+                String::new()
+            };
+            let quoted =
+                if matches!(route, Route::Query | Route::JobCreate) { PRIVATE } else { &echo };
             let faults = [
-                Fault::Error { status: 400, code: "MALFORMED_QUERY".into(), message: format!("unexpected token: '{quoted}'") },
+                Fault::Error {
+                    status: 400,
+                    code: "MALFORMED_QUERY".into(),
+                    message: format!("unexpected token: '{quoted}'"),
+                },
                 Fault::FailJob(format!("bad value: {PRIVATE}")),
-                Fault::reply(200, &json!({ "records": SECRET, "fields": PRIVATE, "id": [SECRET] }).to_string()),
+                Fault::reply(
+                    200,
+                    &json!({ "records": SECRET, "fields": PRIVATE, "id": [SECRET] }).to_string(),
+                ),
                 Fault::reply(502, &format!("<html>{SECRET} {PRIVATE}</html>")),
                 Fault::Rewrite { from: "7654321".into(), to: format!("\"{PRIVATE}\"") },
                 Fault::ExpireSession,
@@ -91,14 +115,21 @@ async fn no_failed_login_shows_its_credentials() {
         let wrong = format!("wrong.{SECRET}");
         let host = emulator.url().trim_start_matches("http://");
         let pem = format!("-----BEGIN PRIVATE KEY-----\n{SECRET}\n-----END PRIVATE KEY-----");
-        let (auth_url, broken_url) = (format!("force://id:{wrong}:{wrong}@{host}"), format!("force://{wrong}@{host}"));
-        let (proxy, broken_proxy) = (format!("http://user:{wrong}@{host}"), format!("http://user:{wrong}@["));
+        let (auth_url, broken_url) =
+            (format!("force://id:{wrong}:{wrong}@{host}"), format!("force://{wrong}@{host}"));
+        let (proxy, broken_proxy) =
+            (format!("http://user:{wrong}@{host}"), format!("http://user:{wrong}@["));
         let with_password = format!("http://user:{wrong}@{host}");
         let logins: [&[(&str, &str)]; 11] = [
             &[("refresh_token", &wrong)],
             &[("refresh_token", &known.refresh_token), ("client_secret", &wrong)],
             &[("auth_source", "client_credentials"), ("client_secret", &wrong)],
-            &[("username", &known.username), ("password", &wrong), ("security_token", &wrong), ("client_secret", &known.client_secret)],
+            &[
+                ("username", &known.username),
+                ("password", &wrong),
+                ("security_token", &wrong),
+                ("client_secret", &known.client_secret),
+            ],
             &[("username", &known.username), ("private_key", &pem)],
             &[("access_token", &wrong), ("instance_url", emulator.url())],
             &[("sfdx_auth_url", &auth_url)],
@@ -108,8 +139,13 @@ async fn no_failed_login_shows_its_credentials() {
             &[("refresh_token", &wrong), ("login_url", &with_password)],
         ];
         for login in logins {
-            let usual = emulator.options().into_iter().filter(|(name, _)| matches!(*name, "login_url" | "client_id" | "token_file"));
-            shown.push(exposed(Org::builder().options(usual).options(login.iter().copied()), "rest").await);
+            let usual = emulator
+                .options()
+                .into_iter()
+                .filter(|(name, _)| matches!(*name, "login_url" | "client_id" | "token_file"));
+            shown.push(
+                exposed(Org::builder().options(usual).options(login.iter().copied()), "rest").await,
+            );
         }
         shown
     })

@@ -14,7 +14,12 @@ use crate::{BULK, REST, assert_mentions};
 /// The ways to write a link to `other` so that it looks local.
 fn disguises(own: &Emulator, other: &Emulator) -> [String; 4] {
     let host = other.url().trim_start_matches("http://");
-    [other.url().to_owned(), format!("//{host}"), format!("{}@{host}", own.url()), format!("/\\\\{host}")]
+    [
+        other.url().to_owned(),
+        format!("//{host}"),
+        format!("{}@{host}", own.url()),
+        format!("/\\\\{host}"),
+    ]
 }
 
 fn rewrite(from: &str, to: String, route: Route) -> Rule {
@@ -27,9 +32,15 @@ async fn a_page_or_file_on_another_host_gets_no_request() {
     let org = connect(&emulator, &[REST]);
     for prefix in disguises(&emulator, &other) {
         emulator.clear_faults();
-        emulator.inject(rewrite("\"/services/data", format!("\"{prefix}/services/data"), Route::Query));
+        emulator.inject(rewrite(
+            "\"/services/data",
+            format!("\"{prefix}/services/data"),
+            Route::Query,
+        ));
         failure(org.scan(THING)).await;
-        failure(org.scan("Attachment").columns(["Body"])).await;
+        // A scan builds the path of a file itself, and raw SOQL follows the one in the reply.
+        let files = org.soql("SELECT Body FROM Attachment").await.unwrap();
+        assert!(run(files).await.is_err());
     }
     assert_eq!((other.requests().len(), other.open_connections()), (0, 0));
 }
@@ -37,10 +48,16 @@ async fn a_page_or_file_on_another_host_gets_no_request() {
 #[tokio::test]
 async fn a_result_link_to_another_host_gets_no_request_and_the_rows_come_by_locator() {
     let (emulator, other) = (things(3000, IdLayout::Sequential), Emulator::start().unwrap());
-    emulator.configure(|org| (org.bulk_chunk_rows, org.result_pages) = (Some(400), ResultPages::Documented));
+    emulator.configure(|org| {
+        (org.bulk_chunk_rows, org.result_pages) = (Some(400), ResultPages::Documented)
+    });
     for prefix in disguises(&emulator, &other) {
         emulator.clear_faults();
-        emulator.inject(rewrite("\"/services/data", format!("\"{prefix}/services/data"), Route::JobResultPages));
+        emulator.inject(rewrite(
+            "\"/services/data",
+            format!("\"{prefix}/services/data"),
+            Route::JobResultPages,
+        ));
         let outcome = run(numbers_scan(&emulator, &[BULK]).await.plan().await.unwrap()).await;
         outcome.unwrap().assert_each_once(0..3000);
     }
@@ -54,7 +71,10 @@ async fn no_request_follows_a_redirect() {
         let emulator = Emulator::start().unwrap();
         emulator.configure(|org| org.page_size = 1);
         emulator.inject(Rule::new(Fault::redirect(307, other.url())).on(route).always());
-        assert_mentions(&failure(connect(&emulator, &[]).scan("Attachment").columns(["Body"])).await, &["307"]);
+        assert_mentions(
+            &failure(connect(&emulator, &[]).scan("Attachment").columns(["Body"])).await,
+            &["307"],
+        );
     }
     assert_eq!((other.requests().len(), other.open_connections()), (0, 0));
 }
@@ -62,7 +82,10 @@ async fn no_request_follows_a_redirect() {
 #[tokio::test]
 async fn an_untrusted_certificate_is_refused_before_anything_is_sent() {
     let emulator = Emulator::builder().tls().start().unwrap();
-    assert_mentions(&failure(connect(&emulator, &[]).scan("User")).await, &["certificate", "SSL_CERT_FILE"]);
+    assert_mentions(
+        &failure(connect(&emulator, &[]).scan("User")).await,
+        &["certificate", "SSL_CERT_FILE"],
+    );
     assert!(emulator.requests().is_empty());
 }
 
@@ -73,7 +96,11 @@ async fn read_in_a_new_process(emulator: &Emulator, variables: &[(&str, &str)]) 
     let mut command = Command::new(std::env::current_exe().unwrap());
     command.env_clear().envs(emulator.env()).envs(variables.iter().copied());
     command.env("SSL_CERT_FILE", authority.path()).env(CHILD, "1");
-    let output = command.args(["--exact", "trust::an_org_from_the_environment_reads_the_users"]).output().await.unwrap();
+    let output = command
+        .args(["--exact", "trust::an_org_from_the_environment_reads_the_users"])
+        .output()
+        .await
+        .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
     assert_eq!(emulator.count(Route::Query), 1);
 }
@@ -85,7 +112,7 @@ const CHILD: &str = "SF_TEST_CHILD";
 async fn an_org_from_the_environment_reads_the_users() {
     let emulator = std::env::var_os(CHILD).is_none().then(|| Emulator::start().unwrap());
     let org = match &emulator {
-        Some(emulator) => Org::builder().variables(emulator.env()).build(),
+        Some(emulator) => Org::builder().variables(emulator.env()).env().build(),
         None => Org::from_env(),
     };
     assert_eq!(read(org.unwrap().scan("User")).await.rows.len(), 3);
@@ -99,7 +126,8 @@ async fn ssl_cert_file_admits_a_private_authority() {
 /// A proxy that tunnels to the emulator alone. Returns its address and the heads of its requests.
 async fn proxy_to(emulator: &Emulator) -> (String, Arc<Mutex<String>>) {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let (address, heads) = (listener.local_addr().unwrap().to_string(), Arc::<Mutex<String>>::default());
+    let (address, heads) =
+        (listener.local_addr().unwrap().to_string(), Arc::<Mutex<String>>::default());
     let (target, seen) = (emulator.url().replace("https://", ""), heads.clone());
     tokio::spawn(async move {
         while let Ok((client, _)) = listener.accept().await {
@@ -108,7 +136,9 @@ async fn proxy_to(emulator: &Emulator) -> (String, Arc<Mutex<String>>) {
             seen.lock().unwrap().push_str(&head);
             client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await.unwrap();
             let mut server = TcpStream::connect(&target).await.unwrap();
-            tokio::spawn(async move { tokio::io::copy_bidirectional(&mut client, &mut server).await });
+            tokio::spawn(
+                async move { tokio::io::copy_bidirectional(&mut client, &mut server).await },
+            );
         }
     });
     (address, heads)
@@ -119,10 +149,14 @@ async fn a_proxy_by_option_or_variable_carries_tls_and_sees_no_token() {
     for variable in ["SF_PROXY_URL", "HTTPS_PROXY"] {
         let emulator = Emulator::builder().tls().start().unwrap();
         let (address, heads) = proxy_to(&emulator).await;
-        read_in_a_new_process(&emulator, &[(variable, &format!("http://user:pass@{address}"))]).await;
+        read_in_a_new_process(&emulator, &[(variable, &format!("http://user:pass@{address}"))])
+            .await;
 
         let heads = heads.lock().unwrap();
-        assert_mentions(&heads, &[&emulator.url().replace("https://", "CONNECT "), "Basic dXNlcjpwYXNz"]);
+        assert_mentions(
+            &heads,
+            &[&emulator.url().replace("https://", "CONNECT "), "Basic dXNlcjpwYXNz"],
+        );
         assert!(!heads.contains("S3CR3T"), "{heads}");
     }
 }

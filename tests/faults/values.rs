@@ -5,7 +5,9 @@ use crate::{BULK, REST};
 
 /// A column's cells in Id order, which must be the same over both APIs.
 async fn column(emulator: &Emulator, object: &str, field: &str) -> Vec<String> {
-    let over = async |transport| read(connect(emulator, &[transport]).scan(object).columns(["Id", field])).await.sorted();
+    let over = async |transport| {
+        read(connect(emulator, &[transport]).scan(object).columns(["Id", field])).await.sorted()
+    };
     let rows = over(REST).await;
     assert_eq!(rows, over(BULK).await);
     rows.iter().map(|row| row.split_once('|').unwrap().1.to_owned()).collect()
@@ -13,7 +15,9 @@ async fn column(emulator: &Emulator, object: &str, field: &str) -> Vec<String> {
 
 async fn stored(kind: Kind, values: &[f64]) -> Vec<String> {
     let emulator = Emulator::start().unwrap();
-    emulator.define(Object::new("Cell__c").field(Field::new("Value__c", kind).sized(18, 2))).unwrap();
+    emulator
+        .define(Object::new("Cell__c").field(Field::new("Value__c", kind).sized(18, 2)))
+        .unwrap();
     for value in values {
         emulator.insert("Cell__c", json!({ "Value__c": value })).unwrap();
     }
@@ -23,7 +27,16 @@ async fn stored(kind: Kind, values: &[f64]) -> Vec<String> {
 #[tokio::test]
 async fn amounts_with_an_exponent_are_read_exactly() {
     let amounts = stored(Kind::Currency, &[4.25e7, 1.23456789e8, 950.5, 1e-4, -1e16]).await;
-    assert_eq!(amounts, ["42500000.000000", "123456789.000000", "950.500000", "0.000100", "-10000000000000000.000000"]);
+    assert_eq!(
+        amounts,
+        [
+            "42500000.000000",
+            "123456789.000000",
+            "950.500000",
+            "0.000100",
+            "-10000000000000000.000000"
+        ]
+    );
 }
 
 #[tokio::test]
@@ -43,12 +56,18 @@ async fn no_uncertain_spelling_of_a_reply_changes_a_value() {
     let emulator = Emulator::start().unwrap();
     let rows = async |transport| {
         let org = connect(&emulator, &[transport]);
-        let parents = org.scan("AllTypes__c").columns(["Id", "Account__r.Name", "Account__r.NumberOfEmployees", "Account__r.Active__c"]);
+        let parents = org.scan("AllTypes__c").columns([
+            "Id",
+            "Account__r.Name",
+            "Account__r.NumberOfEmployees",
+            "Account__r.Active__c",
+        ]);
         [read(org.scan("AllTypes__c")).await.sorted(), read(parents).await.sorted()]
     };
     let usual = rows(REST).await;
     emulator.configure(|org| {
-        (org.ints_as_doubles, org.csv_quotes_nulls, org.absent_parent_is_null) = (true, false, false);
+        (org.ints_as_doubles, org.csv_quotes_nulls, org.absent_parent_is_null) =
+            (true, false, false);
         (org.gzip, org.limit_info_per_app, org.shuffle_rows) = (false, true, true);
         (org.csv_absent_boolean_is_false, org.job_reports_row_count) = (true, false);
     });

@@ -35,6 +35,11 @@ pub(super) fn object(org: &Org, request: &Request) -> Result<Reply> {
         for list in ["actionOverrides", "namedLayoutInfos", "supportedScopes"] {
             describe[list] = json!([]);
         }
+        let absent = "defaultImplementation extendedBy extendsInterfaces implementedBy implementsInterfaces listviewable lookupLayoutable networkScopeFieldName";
+        absent.split(' ').for_each(|key| describe[key] = Json::Null);
+        describe["compactLayoutable"] = describe["layoutable"].clone();
+        describe["searchLayoutable"] = describe["layoutable"].clone();
+        describe["sobjectDescribeOption"] = "FULL".into();
         describe
     }))
 }

@@ -69,7 +69,9 @@ pub(super) fn first_page(state: &Arc<State>, org: &Org, request: &Request) -> Re
         return Err(Error::query_timeout());
     }
     let all_rows = request.segment(0) == "queryAll";
-    let mut rows = match query::run(org, &query, all_rows, org.switches.query_timeout_rows)? {
+    let mut rows = match query::run(org, &query, all_rows, org.switches.query_timeout_rows)
+        .map_err(|error| error.pointing_into(soql))?
+    {
         Answer::Rows(rows) => rows,
         Answer::Count(count) => {
             let reply =

@@ -76,6 +76,9 @@ async fn exchange(
         if gzip {
             reply = reply.header("content-encoding", "gzip");
         }
+        if let (Some(Fault::TruncateGzip(part)), false) = (&request.fault, gzip) {
+            request.fault = Some(Fault::Cut(*part));
+        }
         let frames = body::encode(&state, &mut reply, gzip, request.fault.as_ref());
         (reply, frames, request.fault, switches.wan && !controlled)
     });

@@ -17,7 +17,8 @@ const HANG: Duration = Duration::from_secs(300);
 /// Runs a schedule for each seed. Each returns the faults that it met.
 async fn each_seed<Run: Future<Output = usize>>(schedule: impl Fn(Rng) -> Run) {
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    let (first, count) = (number("SF_CHAOS_SEED", 0), number("SF_CHAOS_SCHEDULES", QUICK_SCHEDULES));
+    let (first, count) =
+        (number("SF_CHAOS_SEED", 0), number("SF_CHAOS_SCHEDULES", QUICK_SCHEDULES));
     let runs = stream::iter(first..first + count).map(|seed| {
         let run = AssertUnwindSafe(tokio::time::timeout(HANG, schedule(Rng::with_seed(seed))));
         run.catch_unwind().map(move |outcome| match outcome {
@@ -37,9 +38,12 @@ fn vary(emulator: &Emulator, rng: &mut Rng) {
         (org.rotate_refresh_tokens, org.refresh_ends_sessions) = (rng.bool(), rng.bool());
         (org.computed_offsets, org.cursors_show_changes) = (rng.u8(..4) > 0, rng.u8(..4) > 0);
         (org.cursors_die_with_session, org.shuffle_rows) = (rng.bool(), rng.bool());
-        (org.gzip, org.job_reports_row_count, org.limits_allowed) = (rng.bool(), rng.bool(), rng.bool());
-        (org.job_polls, org.bulk_chunk_rows, org.page_size) = (rng.u32(..3), Some(rng.u64(50..400)), rng.usize(40..200));
-        org.result_pages = [ResultPages::Live, ResultPages::Documented, ResultPages::Refused][rng.usize(..3)];
+        (org.gzip, org.job_reports_row_count, org.limits_allowed) =
+            (rng.bool(), rng.bool(), rng.bool());
+        (org.job_polls, org.bulk_chunk_rows, org.page_size) =
+            (rng.u32(..3), Some(rng.u64(50..400)), rng.usize(40..200));
+        org.result_pages =
+            [ResultPages::Live, ResultPages::Documented, ResultPages::Refused][rng.usize(..3)];
     });
 }
 
@@ -52,10 +56,17 @@ fn transient(rng: &mut Rng, more: impl IntoIterator<Item = Fault>) -> Chaos {
 
 /// The faults that were injected. Checks that logins did not outnumber the expired sessions.
 fn faults_met(emulator: &Emulator, runs: usize) -> Vec<Fault> {
-    let faults: Vec<_> = emulator.requests().into_iter().filter_map(|request| request.fault).collect();
-    let expiries = faults.iter().filter(|fault| matches!(fault, Fault::ExpireSession | Fault::ExpireSessionAndCursors));
+    let faults: Vec<_> =
+        emulator.requests().into_iter().filter_map(|request| request.fault).collect();
+    let expiries = faults
+        .iter()
+        .filter(|fault| matches!(fault, Fault::ExpireSession | Fault::ExpireSessionAndCursors));
     // A cursor that died with its session looks like one more expired token.
     let allowed = runs + 2 * expiries.count();
-    assert!(emulator.count(Route::Token) <= allowed, "{} logins for {faults:?}", emulator.count(Route::Token));
+    assert!(
+        emulator.count(Route::Token) <= allowed,
+        "{} logins for {faults:?}",
+        emulator.count(Route::Token)
+    );
     faults
 }

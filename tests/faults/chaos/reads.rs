@@ -15,13 +15,26 @@ fn live_numbers(emulator: &Emulator, condition: &str) -> BTreeSet<u64> {
 
 /// One read of a random shape. It may fail only if it meets one of the `lasting` faults.
 async fn schedule(mut rng: Rng, lasting: &[(Fault, &str)]) -> usize {
-    let emulator = things(rng.u64(..900), [IdLayout::Sequential, IdLayout::Clustered][rng.usize(..2)]);
+    let emulator =
+        things(rng.u64(..900), [IdLayout::Sequential, IdLayout::Clustered][rng.usize(..2)]);
     vary(&emulator, &mut rng);
     let (transport, chunks) = (["auto", "rest", "bulk"][rng.usize(..3)], rng.u8(1..4).to_string());
     let parallel = (rng.u8(..4) > 0).to_string();
-    let settings = [("sf_force_transport", transport), ("sf_bulk_chunks", &chunks), ("sf_parallel_pages", &parallel), ("sf_auto_bulk_threshold", "400")];
-    let mut scan = connect(&emulator, &settings).scan(THING).columns(["N__c", "Code__c", "Name", "CreatedDate", "Third__c"]);
-    let (filtered, ordered, limit) = (rng.u8(..3) == 0, rng.u8(..4) == 0, (rng.u8(..4) == 0).then(|| rng.u64(1..600)));
+    let settings = [
+        ("sf_force_transport", transport),
+        ("sf_bulk_chunks", &chunks),
+        ("sf_parallel_pages", &parallel),
+        ("sf_auto_bulk_threshold", "400"),
+    ];
+    let mut scan = connect(&emulator, &settings).scan(THING).columns([
+        "N__c",
+        "Code__c",
+        "Name",
+        "CreatedDate",
+        "Third__c",
+    ]);
+    let (filtered, ordered, limit) =
+        (rng.u8(..3) == 0, rng.u8(..4) == 0, (rng.u8(..4) == 0).then(|| rng.u64(1..600)));
     if filtered {
         scan = scan.filter(col("Third__c").is_not_null());
     }
@@ -33,8 +46,16 @@ async fn schedule(mut rng: Rng, lasting: &[(Fault, &str)]) -> usize {
     }
     let condition = if filtered { "Third__c != null" } else { "Id != null" };
     let before = live_numbers(&emulator, condition);
-    let more = [Fault::Truncate(0.5), Fault::TruncateAtRow(0.5), Fault::DeleteRows(3), Fault::QueryTimeout];
-    emulator.chaos(transient(&mut rng, more.into_iter().chain(lasting.iter().map(|(fault, _)| fault.clone()))));
+    let more = [
+        Fault::Truncate(0.5),
+        Fault::TruncateAtRow(0.5),
+        Fault::DeleteRows(3),
+        Fault::QueryTimeout,
+    ];
+    emulator.chaos(transient(
+        &mut rng,
+        more.into_iter().chain(lasting.iter().map(|(fault, _)| fault.clone())),
+    ));
 
     let outcome = async { run(scan.plan().await?).await }.await;
     let faults = faults_met(&emulator, 1);
@@ -42,12 +63,15 @@ async fn schedule(mut rng: Rng, lasting: &[(Fault, &str)]) -> usize {
     let rows = match outcome {
         Ok(outcome) => outcome.rows,
         Err(error) => {
-            let explains = |(fault, words): &(Fault, &str)| faults.contains(fault) && error.to_string().contains(words);
+            let explains = |(fault, words): &(Fault, &str)| {
+                faults.contains(fault) && error.to_string().contains(words)
+            };
             assert!(lasting.iter().any(explains), "{error}\n{context}");
             return faults.len();
         }
     };
-    let numbers: Vec<u64> = rows.iter().map(|row| row.split('|').next().unwrap().parse().unwrap()).collect();
+    let numbers: Vec<u64> =
+        rows.iter().map(|row| row.split('|').next().unwrap().parse().unwrap()).collect();
     for (row, number) in rows.iter().zip(&numbers) {
         assert_mentions(row, &[&format!("{}|R-{number:08}|", number / 2)]);
     }
@@ -61,7 +85,9 @@ async fn schedule(mut rng: Rng, lasting: &[(Fault, &str)]) -> usize {
         Some(limit) => {
             let least = limit.min(before.len()).saturating_sub(before.len() - surviving.len());
             assert!((least..=limit).contains(&seen.len()), "{} rows: {context}", seen.len());
-            let skipped = seen.first().and_then(|last| surviving.range(last..).find(|number| !seen.contains(number)));
+            let skipped = seen
+                .first()
+                .and_then(|last| surviving.range(last..).find(|number| !seen.contains(number)));
             assert!(!ordered || skipped.is_none(), "row {skipped:?} was skipped: {context}");
         }
     }
@@ -90,7 +116,9 @@ async fn files_arrive_whole_through_passing_faults() {
         let emulator = Emulator::start().unwrap();
         emulator.generate("Attachment", Generated::rows(rng.u64(1..25))).unwrap();
         vary(&emulator, &mut rng);
-        emulator.configure(|org| (org.one_blob_per_page, org.inline_blobs) = (rng.bool(), rng.u8(..4) == 0));
+        emulator.configure(|org| {
+            (org.one_blob_per_page, org.inline_blobs) = (rng.bool(), rng.u8(..4) == 0)
+        });
         let org = connect(&emulator, &[]);
         let files = async || read(org.scan("Attachment").columns(["Id", "Body"])).await.sorted();
         let calm = files().await;

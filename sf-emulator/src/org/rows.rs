@@ -121,8 +121,8 @@ impl Org {
         let table = self.table_mut(position);
         let id_slot = table.object.fields.iter().find(|f| f.kind == Kind::Id).map(|f| f.slot);
         let given = cells.iter().find(|(slot, _)| Some(*slot) == id_slot);
-        table.last_serial += 1;
         let id = given.and_then(|(_, value)| value.as_id());
+        table.last_serial += u64::from(id.is_none());
         let id = id.unwrap_or(Id::new(&table.object.key_prefix, HOME_INSTANCE, table.last_serial));
         cells.extend(id_slot.map(|slot| (slot, Value::Id(id))));
         let values = vec![Value::Null; table.slots];

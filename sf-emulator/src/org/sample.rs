@@ -90,7 +90,7 @@ fn one(field: &Field, rng: &mut Rng) -> Option<Value> {
             Value::Blob(bytes.into())
         }
         Kind::TextArea if field.is_long_text() => {
-            let (first, second) = (words(rng, 8), words(rng, 8));
+            let (first, second) = (words(rng, 15), words(rng, 14));
             Value::text(&match rng.u8(..10) {
                 0 => format!("{first}, \"{second}\""),
                 1 => format!("{first}\n{second}"),

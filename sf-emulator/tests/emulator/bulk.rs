@@ -37,7 +37,9 @@ async fn listed_chunks_and_locators_give_the_same_pages_with_or_without_the_cach
             let (_, list) = api.get(&path).await;
             for chunk in list["resultChunks"].as_array().unwrap() {
                 let link = &text(&chunk["resultLink"])[1..];
-                assert!(pages.last().is_none_or(|(_, locator)| link.ends_with(locator)));
+                assert!(
+                    pages.last().is_none_or(|(_, locator)| link.ends_with(String::as_str(locator)))
+                );
                 pages.push(page(&api, link).await);
             }
             next = list["nextRecordsUrl"].as_str().map(str::to_owned);

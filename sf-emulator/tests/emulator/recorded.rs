@@ -107,11 +107,11 @@ async fn query_pages_and_errors_have_the_recorded_shape() {
         &[api.query("SELECT Address, City, FirstName FROM Lead").await.1],
         &["nextRecordsUrl", "CleanStatus", "state:", "postalCode:"],
     );
-    let typed = "SELECT Id, Subject, TYPEOF Who WHEN Contact THEN LastName, Email WHEN Lead THEN LastName, Company END, TYPEOF What WHEN Account THEN Name ELSE Id END FROM Task";
+    let typed = "SELECT Id, Subject, TYPEOF Who WHEN Contact THEN LastName, Email WHEN Lead THEN LastName, Company END, TYPEOF What WHEN Account THEN Name, Phone ELSE Id END FROM Task";
     assert_like(
         "query/typeof-null-parent.json",
         &[api.query(typed).await.1],
-        &["Duration", "ActivityDateTime", "Description"],
+        &["Duration", "ActivityDateTime", "AccountNumber", "Description"],
     );
     for (name, soql) in [cases[8], cases[9]] {
         assert_eq!(

@@ -46,8 +46,6 @@ class SimpleSalesforce:
 
 class Jsforce:
     def __init__(self, emulator):
-        if not (OUTSIDE / "node_modules").exists():
-            pytest.skip("`cargo xtask test` installs jsforce where it finds Node.js")
         self.command = ["node", OUTSIDE / "jsforce.js", emulator.url, emulator.get("access_token")]
 
     def __getattr__(self, task):

@@ -4,6 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Route, http::Request};
 
+/// A new session that ends before it has ever worked is not a passing fault, so chaos spares it for
+/// this many requests.
+const SESSION_GRACE: u32 = 30;
+
 /// Something that goes wrong with one request.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -82,6 +86,10 @@ impl Fault {
             headers: vec![("location".into(), location.into())],
             body: String::new(),
         }
+    }
+
+    pub(crate) fn ends_sessions(&self) -> bool {
+        matches!(self, Self::ExpireSession | Self::ExpireSessionAndCursors)
     }
 
     /// Whether the fault can happen to this kind of request.
@@ -218,6 +226,8 @@ impl Default for Chaos {
 pub(crate) struct Faults {
     pub(crate) rules: Vec<Rule>,
     pub(crate) chaos: Option<Chaos>,
+    /// The requests that must pass before chaos ends a session again.
+    session_grace: u32,
 }
 
 impl Faults {
@@ -231,12 +241,19 @@ impl Faults {
                 drawn = Some(rule.fault.clone());
             }
         }
-        drawn.or_else(|| self.chaos.as_mut()?.draw(request.route))
+        self.session_grace = self.session_grace.saturating_sub(1);
+        drawn.or_else(|| {
+            let fault = self.chaos.as_mut()?.draw(request.route, self.session_grace == 0)?;
+            if fault.ends_sessions() {
+                self.session_grace = SESSION_GRACE;
+            }
+            Some(fault)
+        })
     }
 }
 
 impl Chaos {
-    fn draw(&mut self, route: Route) -> Option<Fault> {
+    fn draw(&mut self, route: Route, sessions_may_end: bool) -> Option<Fault> {
         let exposed = if self.routes.is_empty() {
             route != Route::Token
         } else {
@@ -247,7 +264,11 @@ impl Chaos {
         if !exposed || self.limit == 0 || rng.f64() >= self.rate {
             return None;
         }
-        let fitting: Vec<_> = self.faults.iter().filter(|fault| fault.fits(route)).collect();
+        let fitting: Vec<_> = self
+            .faults
+            .iter()
+            .filter(|fault| fault.fits(route) && (sessions_may_end || !fault.ends_sessions()))
+            .collect();
         let mut fault = rng.choice(fitting)?.clone();
         if let Fault::Cut(part)
         | Fault::Truncate(part)

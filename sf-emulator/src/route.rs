@@ -8,6 +8,8 @@ pub enum Route {
     Token,
     /// The list of API versions.
     Versions,
+    /// The list of a version's resources.
+    Resources,
     /// The list of objects.
     DescribeGlobal,
     /// The describe of one object.
@@ -87,6 +89,7 @@ impl Route {
             _ => return Self::Unknown,
         };
         match (method, resource) {
+            ("GET", []) => Self::Resources,
             ("GET", ["sobjects"]) => Self::DescribeGlobal,
             ("GET", ["sobjects", _, "describe"]) => Self::Describe,
             ("GET", ["sobjects", _, "deleted"]) => Self::Deleted,

@@ -96,6 +96,9 @@ impl Client {
 
         let mut body = Body::new(response, path, timeout);
         if status.is_success() || status == StatusCode::NOT_MODIFIED {
+            if call.link() != VERSIONS_PATH {
+                lock(&self.shared.sessions).accept(session);
+            }
             return Ok(Opened { status: status.as_u16(), headers, body, slot });
         }
         let body = match body.whole(MAX_ERROR_BYTES).await {

@@ -78,6 +78,8 @@ pub struct Call {
     pub(crate) body: Option<Bytes>,
     pub(crate) replay: Replay,
     pub(crate) metered: bool,
+    /// Whether it reads a query cursor, which may belong to an earlier session.
+    pub(crate) reads_cursor: bool,
     pub(crate) soql: Option<Arc<str>>,
     pub(crate) max_bytes: Option<usize>,
 }
@@ -94,6 +96,7 @@ impl Call {
             body: None,
             replay,
             metered: false,
+            reads_cursor: false,
             soql: None,
             max_bytes: None,
         }

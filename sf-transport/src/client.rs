@@ -18,6 +18,7 @@ use tokio_util::task::TaskTracker;
 use crate::{
     ApiUsage, ApiVersion, Call, Error, Policy, Result, Verdict,
     instance::{Instance, lock},
+    renewal::SessionHistory,
 };
 
 /// The path that lists API versions. It alone costs no API call.
@@ -71,6 +72,7 @@ pub(crate) struct Shared {
     pub(crate) options: ClientOptions,
     pub(crate) instance: OnceLock<Arc<Instance>>,
     pub(crate) clock: Mutex<Option<(DateTime<Utc>, Instant)>>,
+    pub(crate) sessions: Mutex<SessionHistory>,
     pub(crate) cleanup: TaskTracker,
     /// Where the first call ran, for cleaning up after values dropped outside a runtime.
     runtime: OnceLock<Handle>,
@@ -114,6 +116,7 @@ impl Client {
             options,
             instance: OnceLock::new(),
             clock: Mutex::default(),
+            sessions: Mutex::default(),
             cleanup: TaskTracker::new(),
             runtime: OnceLock::new(),
         };

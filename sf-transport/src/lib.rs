@@ -37,6 +37,7 @@ mod policy;
 mod poll;
 mod query;
 mod refusal;
+mod renewal;
 mod replication;
 mod reports;
 mod retry;

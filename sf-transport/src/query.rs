@@ -72,7 +72,9 @@ impl Client {
 
     /// The page at a `nextRecordsUrl`, as JSON. See [`Error::is_dead_cursor`].
     pub async fn next_page(&self, next_records_url: &str) -> Result<Bytes> {
-        self.send_with(Call::get(next_records_url).metered(), whole_page).await
+        let mut call = Call::get(next_records_url).metered();
+        call.reads_cursor = true;
+        self.send_with(call, whole_page).await
     }
 
     /// Runs a `SELECT COUNT() ...` query.

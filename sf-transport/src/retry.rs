@@ -1,20 +1,19 @@
 //! The one loop that decides whether a failed request is sent again.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
-use sf_auth::{NetworkError, Session};
+use sf_auth::NetworkError;
 
 use crate::{
     ApiError, Call, Client, Error, Replay, Reply, Result,
     attempt::{Opened, detached},
     call::UNEXPECTED_SHAPE,
+    renewal::{Renewal, is_expired_token},
 };
 
 /// A host that has never answered is more likely misspelt than down.
 const FIRST_CONTACT_ATTEMPTS: u32 = 3;
-/// How often one call may find that another has replaced the token under it.
-const MAX_TOKEN_RACES: u32 = 5;
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
 
 /// What is left of the retry policy for one piece of work.
@@ -25,9 +24,7 @@ const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
 pub struct Retry {
     client: Client,
     failures: u32,
-    /// Whether the latest failure was a rejected token that has been renewed.
-    renewed: bool,
-    token_races: u32,
+    renewal: Renewal,
     /// Whether some try may have been carried out although it failed.
     in_doubt: bool,
 }
@@ -38,7 +35,7 @@ impl Retry {
         let policy = self.client.policy();
         let allowed = self.attempts_for(&error).min(policy.max_attempts);
         self.failures += 1;
-        self.renewed = false;
+        self.renewal.start_over();
         if self.failures >= allowed {
             let attempts = self.failures;
             return Err(if allowed > 1 {
@@ -90,19 +87,6 @@ impl Retry {
         }
     }
 
-    /// Renews the token after a 401, once. Returns whether the call should be sent again.
-    fn renew(&mut self, rejected: &Arc<Session>) -> bool {
-        let tokens = &self.client.shared.tokens;
-        // A refresh can end the previous token, so a 401 for one that is already replaced says nothing.
-        if self.renewed {
-            self.token_races += 1;
-            return !tokens.is_current(rejected) && self.token_races <= MAX_TOKEN_RACES;
-        }
-        self.renewed = true;
-        tokens.reject(rejected);
-        true
-    }
-
     /// Tries `call` until `finish` accepts a reply.
     pub(crate) async fn run<T, U, Read>(
         &mut self,
@@ -132,7 +116,7 @@ impl Retry {
                 Err(error) => error,
             };
             if let Some(session) = session.filter(|_| is_expired_token(&error)) {
-                if self.renew(&session) {
+                if self.renewal.after_rejection(&self.client, call, &session).await {
                     continue;
                 }
                 break error;
@@ -150,13 +134,6 @@ impl Retry {
     }
 }
 
-fn is_expired_token(error: &Error) -> bool {
-    error.api().is_some_and(|api| {
-        (api.status == 401 || api.code.as_deref() == Some("InvalidSessionId"))
-            && !api.message.contains("not valid for use with the REST API")
-    })
-}
-
 fn may_have_been_carried_out(error: &Error) -> bool {
     match error {
         Error::Network { cause, .. } => cause.may_have_arrived(),
@@ -169,7 +146,7 @@ fn may_have_been_carried_out(error: &Error) -> bool {
 impl Client {
     /// A fresh allowance of tries under this view's policy.
     pub fn retry(&self) -> Retry {
-        Retry { client: self.clone(), failures: 0, renewed: false, token_races: 0, in_doubt: false }
+        Retry { client: self.clone(), failures: 0, renewal: Renewal::default(), in_doubt: false }
     }
 
     /// Sends `call`, renewing the token and retrying as far as the policy and its [`Replay`] allow.

@@ -128,7 +128,7 @@ async fn no_name_or_id_reaches_another_resource() {
         assert!(org.scan(after("Account")).stream().await.is_err(), "{text:?}");
         assert!(org.scan("Account").columns([after("Name")]).stream().await.is_err(), "{text:?}");
         assert!(
-            org.scan("Account").filter(col(&after("Name")).eq("x")).stream().await.is_err(),
+            org.scan("Account").filter(col(after("Name")).eq("x")).stream().await.is_err(),
             "{text:?}"
         );
         assert!(org.resume_job(&after("750xX0000000001")).await.is_err(), "{text:?}");

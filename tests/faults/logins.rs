@@ -1,3 +1,4 @@
+use futures::TryStreamExt;
 use futures::future::join_all;
 use salesforce_arrow::Org;
 use sf_emulator::{Emulator, Fault, IdLayout, Route, Rule};
@@ -54,6 +55,24 @@ async fn many_reads_that_find_the_session_expired_share_one_login() {
     emulator.clear_log();
     assert_eq!(join_all((0..20).map(|_| users(&org))).await, [3; 20]);
     assert_eq!(emulator.count(Route::Token), 1);
+}
+
+#[tokio::test]
+async fn reads_whose_cursors_die_with_the_session_do_not_take_turns_at_logging_in() {
+    let emulator = things(2000, IdLayout::Sequential);
+    emulator.configure(|org| org.cursors_die_with_session = true);
+    let scan = numbers_scan(&emulator, &[REST, ("sf_parallel_pages", "false")]).await;
+    let plan = scan.plan().await.unwrap();
+    let (mut reads, mut rows) = ([plan.stream(), plan.stream()], [0, 0]);
+    for page in 0..10 {
+        for (read, rows) in reads.iter_mut().zip(&mut rows) {
+            *rows += read.try_next().await.unwrap().unwrap().num_rows();
+        }
+        if page == 0 {
+            emulator.expire_sessions();
+        }
+    }
+    assert_eq!((rows, emulator.count(Route::Token)), ([2000; 2], 1));
 }
 
 #[tokio::test]

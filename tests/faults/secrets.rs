@@ -44,6 +44,8 @@ fn private_things() -> Emulator {
 
 /// Runs `work` with all tracing on, and checks both what it returns and what it traced.
 async fn assert_discreet(work: impl Future<Output = Vec<String>>) {
+    // With one subscriber alone, tracing lets the threads of other tests switch events off.
+    let _second = tracing::Dispatch::new(tracing::subscriber::NoSubscriber::new());
     let file = Arc::new(tempfile::tempfile().unwrap());
     let tracer = tracing_subscriber::fmt()
         .with_max_level(tracing::Level::TRACE)

@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::duckdb;
 use crate::extension::{self, Profile};
 use crate::support::{cargo, root, run};
-use crate::tools::{Tools, soql_parser};
+use crate::tools::{Tools, node_modules};
 
 /// One selection for building and testing, so that features unify once and nothing is built twice.
 const WORKSPACE: [&str; 2] = ["--workspace", "--exclude=xtask"];
@@ -40,5 +40,6 @@ fn pytest(extension: &Path, arguments: &[String]) -> Result<()> {
     // dbt's requirements conflict with the linters'.
     let dbt = Tools::from_requirements("examples/dbt/requirements.txt")?.command("dbt");
     command.env("TEST_DBT", dbt.get_program());
-    run(command.env("NODE_PATH", soql_parser()?))
+    let packages = [node_modules("soql-parser")?, node_modules("outside")?];
+    run(command.env("NODE_PATH", env::join_paths(packages)?))
 }

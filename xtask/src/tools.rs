@@ -52,10 +52,12 @@ impl Tools {
     }
 }
 
-/// Installs Salesforce's SOQL parser from npm, and gives the folder in which Node.js finds it.
-pub fn soql_parser() -> Result<PathBuf> {
-    let manifest = fs::read_to_string(root().join("sf-duckdb/tests/soql-parser/package.json"))?;
-    let cache = CacheFolder::open("soql-parser", &manifest)?;
+/// Installs what a folder of the SQL tests needs from npm, and gives the folder in which Node.js
+/// finds it.
+pub fn node_modules(folder: &str) -> Result<PathBuf> {
+    let manifest =
+        fs::read_to_string(root().join(format!("sf-duckdb/tests/{folder}/package.json")))?;
+    let cache = CacheFolder::open(folder, &manifest)?;
     let done = cache.path.join("installed");
     if !done.exists() {
         fs::write(cache.path.join("package.json"), manifest)?;

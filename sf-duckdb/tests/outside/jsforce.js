@@ -1,7 +1,7 @@
 // Does one task with jsforce, and prints the result as JSON.
 // Usage: node jsforce.js <url> <access token> <task> <arguments as JSON>
 
-import jsforce from "@jsforce/jsforce-node";
+const jsforce = require("@jsforce/jsforce-node");
 
 const [url, accessToken, task, parameters] = process.argv.slice(2);
 const org = new jsforce.Connection({ instanceUrl: url, loginUrl: url, accessToken, version: "66.0" });
@@ -27,4 +27,4 @@ const tasks = {
   },
 };
 
-console.log(JSON.stringify(await tasks[task](...JSON.parse(parameters))));
+tasks[task](...JSON.parse(parameters)).then((result) => console.log(JSON.stringify(result)));

@@ -53,6 +53,7 @@ pub(crate) fn handle(state: &Arc<State>, org: &Org, request: &Request) -> Result
     match request.route {
         Route::Token => Ok(oauth::token(state, org, request)),
         Route::Versions => Ok(versions()),
+        Route::Resources => Ok(resources(request)),
         Route::DescribeGlobal => Ok(describe::global(org, request)),
         Route::Describe => describe::object(org, request),
         Route::Limits => limits::limits(state, org),
@@ -75,6 +76,15 @@ pub(crate) fn handle(state: &Arc<State>, org: &Org, request: &Request) -> Result
         Route::Unknown => Err(Error::not_found()),
         _ => write::handle(state, org, request),
     }
+}
+
+fn resources(request: &Request) -> Reply {
+    let names =
+        ["analytics", "composite", "jobs", "limits", "query", "queryAll", "sobjects", "tooling"];
+    Reply::json(
+        200,
+        &names.map(|name| (name, format!("{}/{name}", request.base()))).into_iter().collect(),
+    )
 }
 
 fn versions() -> Reply {

@@ -203,7 +203,7 @@ fn admit(state: &State, org: &Org, request: &Request) -> Result<()> {
     if request.fault == Some(Fault::ExpireSessionAndCursors) {
         state.cursors.lock().tie_to_sessions();
     }
-    if matches!(request.fault, Some(Fault::ExpireSession | Fault::ExpireSessionAndCursors)) {
+    if request.fault.as_ref().is_some_and(Fault::ends_sessions) {
         state.sessions.lock().end_all();
     }
     state.sessions.lock().check(request.session(), org)?;

@@ -176,7 +176,8 @@ fn what_salesforce_refuses_is_refused() {
 
 #[test]
 fn each_switch_of_the_language_changes_an_answer() {
-    let cases: [(fn(&mut Switches), &str); 14] = [
+    type Flip = fn(&mut Switches);
+    let cases: [(Flip, &str); 14] = [
         (|s| s.negations_keep_nulls = false, "Id FROM Account WHERE Industry != 'x'"),
         (|s| s.less_than_keeps_nulls = true, "Id FROM Account WHERE NumberOfEmployees < 5"),
         (|s| s.null_in_list_matches = false, "Id FROM Account WHERE Industry IN (null, 'x')"),

@@ -59,10 +59,10 @@ class Jsforce:
 @pytest.fixture
 def emulator(environment, tmp_path):
     """Serves TLS, since simple-salesforce speaks nothing else."""
-    authority = str(tmp_path / "authority.pem")
+    authority = tmp_path / "authority.pem"
     variables = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"]
-    os.environ.update(dict.fromkeys(variables, authority))
-    with closing(Emulator("--tls", authority)) as started:
+    os.environ.update(dict.fromkeys(variables, str(authority)))
+    with closing(Emulator(authority)) as started:
         os.environ["SF_LOGIN_URL"] = started.url
         yield started
 

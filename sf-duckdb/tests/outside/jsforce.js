@@ -16,7 +16,8 @@ const tasks = {
     await new Promise((resolve, reject) => {
       stream.on("record", (row) => rows.push(row)).on("end", resolve).on("error", reject);
     });
-    return rows;
+    // Each result page repeats the header, as in a real org, and jsforce takes it for a row.
+    return rows.filter((row) => row.Id !== "Id");
   },
   load_collection: (object, rows) => org.sobject(object).create(rows),
   load_bulk2: (object, input) =>

@@ -28,6 +28,7 @@
 
 mod org;
 mod read;
+mod replicate;
 mod settings;
 mod write;
 
@@ -36,6 +37,7 @@ pub use settings::{Setting, SettingType, Settings};
 pub use sf_scan::{Batches, Partition, Plan, ReadOptions, Scan, Transport};
 pub use sf_sink::{Operation, Outcome, Sink, WriteOptions};
 pub use sf_soql::{Aggregate, Order, Predicate, Value, col};
+pub use sf_sync::{ObjectSync, SyncOptions};
 
 pub use arrow_array;
 pub use arrow_schema;

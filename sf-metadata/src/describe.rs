@@ -23,6 +23,12 @@ pub struct ObjectSummary {
     pub queryable: bool,
     #[serde(default)]
     pub replicateable: bool,
+    #[serde(default)]
+    pub custom_setting: bool,
+    #[serde(default)]
+    pub layoutable: bool,
+    #[serde(default)]
+    pub triggerable: bool,
 }
 
 /// An object with its fields, as this user sees it.

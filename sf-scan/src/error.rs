@@ -123,7 +123,7 @@ impl Error {
     }
 
     /// Whether Salesforce turned this one request down, so that a different one may work.
-    pub(crate) fn is_refusal(&self) -> bool {
+    pub fn is_refusal(&self) -> bool {
         let is_about_request = |error: &sf_transport::Error| {
             matches!(error, sf_transport::Error::Api(api) if matches!(api.status, 400 | 403 | 404))
                 && !error.is_daily_limit()

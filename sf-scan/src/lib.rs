@@ -50,6 +50,7 @@ mod untyped;
 pub use batches::Batches;
 pub use deleted::{DeletedIds, DeletedQuery, DeletedSource};
 pub use error::{Error, Result};
+pub use fetch::ranges::IdRange;
 pub use files::{MAX_FILE_BYTES, files, open_file};
 pub use options::{ReadOptions, Transport};
 pub use plan::{Explain, FilterExplain, Partition, Plan, Pushdown};

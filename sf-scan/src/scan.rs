@@ -116,6 +116,12 @@ impl Scan {
         self
     }
 
+    /// Keeps the rows whose Ids lie in a range from [`Plan::id_ranges`].
+    pub fn id_range(mut self, range: IdRange) -> Self {
+        self.request.range = range;
+        self
+    }
+
     /// Adds a sort key. Without one, the order of rows is not defined.
     pub fn order_by(mut self, order: Order) -> Self {
         self.request.order.push(order);

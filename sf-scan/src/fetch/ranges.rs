@@ -15,16 +15,27 @@ use crate::{Error, Result};
 const NARROWING: (usize, u32) = (4, 8);
 /// The calls that balancing may spend for each range.
 const PROBES_PER_RANGE: usize = 4;
+/// Past this many ranges of the size asked for, they grow instead.
+const MAX_SIZED_RANGES: u64 = 1024;
+/// The ranges for rows that Salesforce cannot count in time.
+const UNCOUNTED_RANGES: u64 = 32;
 
 /// The Ids above `after`, up to and including `until`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct IdRange {
+pub struct IdRange {
+    /// `None` leaves the lower end open.
     pub after: Option<Id>,
+    /// `None` leaves the upper end open.
     pub until: Option<Id>,
 }
 
 impl IdRange {
-    pub fn conditions(self) -> impl Iterator<Item = Condition> {
+    /// Whether the Id lies in this range.
+    pub fn contains(self, id: Id) -> bool {
+        self.after.is_none_or(|after| id > after) && self.until.is_none_or(|until| id <= until)
+    }
+
+    pub(crate) fn conditions(self) -> impl Iterator<Item = Condition> {
         let bound = |(op, id): (Op, Option<Id>)| {
             Some(Condition::compare(&Path::id(), op, Literal::Text(id?.into())))
         };
@@ -85,6 +96,22 @@ pub(crate) async fn narrow(
         Err(error) if !error.is_refusal() => Err(error),
         _ => Err(timeout),
     }
+}
+
+/// Ranges that hold about `rows` of the query's rows each.
+pub(crate) async fn sized(
+    cx: &Context,
+    query: &Query,
+    range: IdRange,
+    rows: u64,
+) -> Result<Vec<IdRange>> {
+    let ranges = match cx.client.count(&count(query, range), cx.api()).await.map_err(Error::from) {
+        Ok(total) => total.div_ceil(rows.max(1)).min(MAX_SIZED_RANGES),
+        Err(error) if error.is_timeout() => UNCOUNTED_RANGES,
+        Err(error) if error.is_refusal() => 1,
+        Err(error) => return Err(error),
+    };
+    balanced(cx, query, range, ranges as usize).await
 }
 
 /// Up to `count` ranges that hold about the same number of the query's rows.

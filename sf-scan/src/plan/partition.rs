@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use sf_metadata::Metadata;
 
 use super::{Plan, Work};
-use crate::fetch::ranges;
+use crate::fetch::ranges::{self, IdRange};
 use crate::scan::Request;
 use crate::{Error, Result, Scan};
 
@@ -45,6 +45,18 @@ impl Plan {
             request: Request { range, ..request.clone() },
         };
         Ok(ranges.into_iter().map(partition).collect())
+    }
+
+    /// Ranges for [`Scan::id_range`] that hold about `rows` of this read's rows each, and between
+    /// them every Id. A read that fits in one costs one API call.
+    pub async fn id_ranges(&self, rows: u64) -> Result<Vec<IdRange>> {
+        if let Work::Scan(_, steps) = &self.work
+            && let [(read, _)] = steps.reads.as_slice()
+            && read.divisible
+        {
+            return ranges::sized(&self.context(), &read.query, read.range, rows).await;
+        }
+        Ok(vec![IdRange::default()])
     }
 }
 

@@ -1,0 +1,11 @@
+//! Syncs against the emulator, over real sockets.
+
+mod changes;
+mod costs;
+mod definition;
+mod deletes;
+mod first_load;
+mod objects;
+mod schema;
+mod simulation;
+mod support;

@@ -2,6 +2,8 @@
 
 use std::str::FromStr;
 
+use chrono::{DateTime, Utc};
+
 pub use crate::bridge::ffi::Kind;
 use crate::bridge::ffi::{FunctionSpec, Named, ParameterSpec, Scalar};
 use crate::error::{Error, Result};
@@ -78,6 +80,28 @@ impl Arguments {
     pub fn parsed<T: FromStr<Err: std::fmt::Display>>(&self, name: &str) -> Result<Option<T>> {
         let parsed = self.optional(name).map(str::parse).transpose();
         parsed.map_err(|error| self.invalid(format!("{name}: {error}")))
+    }
+
+    /// Text, a DATE, a TIMESTAMP or a TIMESTAMPTZ. Without a zone it is UTC.
+    pub fn instant(&self, name: &str) -> Result<Option<DateTime<Utc>>> {
+        let parse = |text: &str| arrow_cast::parse::string_to_datetime(&Utc, text.trim());
+        self.optional(name).map(parse).transpose().map_err(|_| {
+            self.invalid(format!(
+                "{name} must be a time such as 2026-01-31 or 2026-01-31T09:00:00Z"
+            ))
+        })
+    }
+
+    /// A list of names, or text with commas between them.
+    pub fn names(&self, name: &str) -> Option<Vec<String>> {
+        let value = self.value(name)?;
+        let names = value.items.iter().chain([value]).flat_map(|item| item.text.split(','));
+        Some(names.map(str::trim).filter(|name| !name.is_empty()).map(Into::into).collect())
+    }
+
+    /// The type of an argument that may have any.
+    pub fn kind(&self, name: &str) -> Option<Kind> {
+        self.value(name).map(|value| value.kind)
     }
 
     fn value(&self, name: &str) -> Option<&Scalar> {

@@ -8,6 +8,7 @@
 mod arrow;
 mod exports;
 mod scalar;
+pub mod side;
 pub mod write;
 
 use std::ffi::c_void;

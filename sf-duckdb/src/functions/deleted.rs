@@ -28,8 +28,8 @@ fn bind(session: &Session, arguments: &Arguments) -> Result<Source> {
     let org = session.org(arguments.text("catalog")?)?;
     let object = Name::parse(arguments.text("object")?)?;
     let query = DeletedQuery {
-        since: instant(arguments, "since")?,
-        until: instant(arguments, "until")?,
+        since: arguments.instant("since")?,
+        until: arguments.instant("until")?,
         source: arguments.parsed("source")?,
     };
     query.check()?;
@@ -43,17 +43,6 @@ fn bind(session: &Session, arguments: &Arguments) -> Result<Source> {
             to_batch(schema, &query.run(org.metadata(), object.as_str(), options).await?)
         }))
     }))
-}
-
-/// Text, a DATE, a TIMESTAMP or a TIMESTAMPTZ. Without a zone it is UTC.
-fn instant(arguments: &Arguments, name: &str) -> Result<Option<DateTime<Utc>>> {
-    let parsed = arguments
-        .optional(name)
-        .map(|text| arrow_cast::parse::string_to_datetime(&Utc, text.trim()));
-    parsed.transpose().map_err(|_| {
-        arguments
-            .invalid(format!("{name} must be a time such as 2026-01-31 or 2026-01-31T09:00:00Z"))
-    })
 }
 
 fn to_batch(schema: SchemaRef, found: &DeletedIds) -> Result<RecordBatch> {

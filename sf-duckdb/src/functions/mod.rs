@@ -9,6 +9,7 @@ mod relationships;
 mod reports;
 mod scan;
 mod soql;
+mod sync;
 mod unattached;
 mod writes;
 
@@ -39,6 +40,7 @@ pub const ALL: &[Function] = &[
     soql::AGGREGATE,
     soql::BULK_RESUME,
     soql::SOQL,
+    sync::SYNC,
     unattached::DESCRIBE,
     unattached::QUERY,
     writes::JOB_RESULTS,
@@ -47,6 +49,9 @@ pub const ALL: &[Function] = &[
 ];
 
 pub fn named(name: &str) -> Result<&'static Function> {
-    let found = ALL.iter().find(|function| function.name.eq_ignore_ascii_case(name));
+    let found = ALL
+        .iter()
+        .chain([&sync::INCOMING])
+        .find(|function| function.name.eq_ignore_ascii_case(name));
     found.ok_or_else(|| Error::binder(format!("there is no function named {name}")))
 }

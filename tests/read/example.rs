@@ -9,22 +9,23 @@ use sf_emulator::{Emulator, Fault, IdLayout, Route, Rule};
 
 use crate::support::{THING, things};
 
-fn extract(emulator: &Emulator, folder: &Path) -> Output {
+/// Runs an example in `folder`, against the emulator alone.
+pub fn run(example: &str, arguments: &[&str], emulator: &Emulator, folder: &Path) -> Output {
     // Cargo builds the examples beside the folder of the tests.
-    let program = std::env::current_exe()
-        .unwrap()
-        .parent()
-        .unwrap()
-        .with_file_name("examples")
-        .join("extract");
-    let mut command = Command::new(program);
+    let tests = std::env::current_exe().unwrap();
+    let mut command =
+        Command::new(tests.parent().unwrap().with_file_name("examples").join(example));
     command
-        .args([THING, "things.parquet"])
+        .args(arguments)
         .current_dir(folder)
         .env_clear()
         .env("HOME", folder)
         .envs(emulator.env());
     command.output().expect("build the example first: cargo build --examples")
+}
+
+fn extract(emulator: &Emulator, folder: &Path) -> Output {
+    run("extract", &[THING, "things.parquet"], emulator, folder)
 }
 
 #[test]

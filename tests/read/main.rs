@@ -10,3 +10,4 @@ mod raw;
 mod rest;
 mod scan;
 mod support;
+mod sync_service;

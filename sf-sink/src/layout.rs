@@ -13,8 +13,11 @@ use crate::{
 };
 
 /// Fields that the describe calls required, and that Salesforce fills in all the same.
-const FILLED_IN: [(&str, &str); 2] =
-    [("ContentVersion", "ContentDocumentId"), ("ContentVersion", "Title")];
+const FILLED_IN: [(&str, &str); 3] = [
+    ("ContentVersion", "ContentDocumentId"),
+    ("ContentVersion", "Title"),
+    ("User", "CommunityNickname"),
+];
 
 /// What is sent for a cell without a value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

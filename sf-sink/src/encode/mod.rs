@@ -140,7 +140,7 @@ impl Line<'_> {
             Absent::Clear => self.text.extend_from_slice(CLEAR),
             Absent::Uncheck => self.text.extend_from_slice(b"false"),
         }
-        self.row.cleared += 1;
+        self.row.cleared = self.row.cleared.saturating_add(1);
         Ok(())
     }
 

@@ -52,8 +52,10 @@ fn number(text: &str) -> Result<Value<'static>, Problem> {
         return text.parse().map(Value::Float).map_err(|_| NOT_A_NUMBER);
     }
     let is_mark = |c: char| matches!(c, ',' | '.' | '\'' | '\u{2019}') || c.is_whitespace();
-    let (sign, digits) =
-        text.strip_prefix(['-', '\u{2212}']).map_or(("", text), |rest| ("-", rest));
+    // Accounts and ledgers write -5 as (5) or 5-.
+    let bracketed = text.strip_prefix('(').and_then(|text| text.strip_suffix(')'));
+    let negative = text.strip_prefix(['-', '\u{2212}']).or(text.strip_suffix('-')).or(bracketed);
+    let (sign, digits) = negative.map_or(("", text), |digits| ("-", digits));
     let marks: Vec<char> = digits.chars().filter(|c| is_mark(*c)).collect();
     let mut groups: Vec<&str> = digits.split(is_mark).collect();
     let are_thousands = |groups: &[&str]| {

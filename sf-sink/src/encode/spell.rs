@@ -180,6 +180,8 @@ mod tests {
             (Kind::Number, "1,234,567", "1234567"),
             (Kind::Number, "0,125", "0.125"),
             (Kind::Number, ".5", "0.5"),
+            (Kind::Number, "(1,234.50)", "-1234.5"),
+            (Kind::Int, "7-", "-7"),
             (Kind::Int, "1.2E3", "1200"),
             (Kind::Int, "007.0", "7"),
             (Kind::Bool, "Yes", "true"),

@@ -62,7 +62,6 @@ impl Run {
         let mut latest = self.carrier.batch_job.lock().await;
         let mut retry = self.client.retry();
         while !self.stopped.is_cancelled() {
-            self.admit_calls(1)?;
             let job = match latest.as_ref().filter(|job| job.is_open()) {
                 Some(job) => job.clone(),
                 None => latest.insert(self.open_job().await?).clone(),

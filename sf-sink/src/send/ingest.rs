@@ -53,7 +53,6 @@ impl Run {
         let csv = parcel.csv(&self.layout.header, chosen);
         let mut retry = self.client.retry();
         while !self.stopped.is_cancelled() {
-            self.admit_calls(1)?;
             let mut job = self.client.create_ingest_job(&self.layout.target).await?;
             self.opened(job.id(), Api::Bulk);
             let uploaded = self.stopped.run_until_cancelled(job.upload(csv.clone())).await;

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use sf_transport::{
     Result,
-    write::{BatchAllowance, BatchJob, MAX_COLLECTION_ROWS, Operation},
+    write::{BatchAllowance, BatchJob, MAX_COLLECTION_ROWS, Operation, RowError},
 };
 use tokio::sync::{Mutex, OnceCell};
 
@@ -20,7 +20,7 @@ pub(crate) use batches::{REQUEST_FILE, batch_outcomes};
 pub(crate) use echoes::{Echoes, FILES};
 
 use crate::{
-    Api, Outcome,
+    Api,
     route::{Capacity, SMALL_ROWS},
     rows::Rows,
     run::Run,
@@ -80,7 +80,9 @@ impl Run {
         self.send(self.api(), parcel, unsent, reported).await?;
         let mut retry = self.client.retry();
         loop {
-            let is_locked = |index: &usize| matches!(&parcel.rows[*index].outcome, Outcome::Refused(error) if error.is_passing());
+            let is_locked = |index: &usize| {
+                parcel.rows[*index].outcome.error().is_some_and(RowError::is_passing)
+            };
             let locked: Vec<usize> = (0..parcel.rows.len()).filter(is_locked).collect();
             let turn = async {
                 let again = !locked.is_empty() && retry.after_locked_rows().await;

@@ -21,22 +21,27 @@ impl Run {
             if self.stopped.is_cancelled() {
                 break;
             }
-            wave.iter().for_each(|load| parcel.settle(load, &Outcome::Unknown(None)));
+            let mut begin = |index: &usize| {
+                std::mem::replace(&mut parcel.rows[*index].outcome, Outcome::Unknown(None))
+            };
+            let before: Vec<Vec<_>> =
+                wave.iter().map(|load| load.iter().map(&mut begin).collect()).collect();
             let answers =
                 join_all(wave.iter().map(|load| self.call(&capacity, parcel, load))).await;
             let mut failure = None;
-            for (load, answer) in wave.iter().zip(answers) {
+            for ((load, before), answer) in wave.iter().zip(before).zip(answers) {
+                let rows = load.iter().zip(before);
                 match answer {
                     Ok(saved) => {
-                        for (index, result) in load.iter().zip(saved.rows) {
-                            let outcome =
-                                self.outcome(result, saved.repeated, || parcel.key(*index));
+                        for ((index, before), result) in rows.zip(saved.rows) {
+                            let repeated = saved.repeated || matches!(before, Outcome::Unknown(_));
+                            let outcome = self.outcome(result, repeated, || parcel.key(*index));
                             parcel.rows[*index].outcome = outcome;
                         }
                     }
                     Err(error) => {
                         if !error.is_unknown_outcome() {
-                            parcel.settle(load, &Outcome::NotSent);
+                            rows.for_each(|(index, before)| parcel.rows[*index].outcome = before);
                         }
                         failure.get_or_insert(error);
                     }
@@ -92,8 +97,8 @@ impl Run {
             true if operation.deletes() && error.code == "ENTITY_IS_DELETED" => {
                 Outcome::written(key().unwrap_or_default().as_bytes(), Some(false))
             }
-            true if !error.is_passing() => Outcome::Unknown(Some(error.into())),
-            _ => Outcome::Refused(error.into()),
+            true => Outcome::Unknown(Some(error.into())),
+            false => Outcome::Refused(error.into()),
         }
     }
 }

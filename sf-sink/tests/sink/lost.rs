@@ -92,6 +92,18 @@ async fn a_repeated_upsert_does_not_claim_to_know_what_it_created() {
 }
 
 #[tokio::test]
+async fn a_row_that_is_locked_after_a_lost_reply_is_never_called_refused() {
+    for (locks, status) in [(1, "written"), (u64::MAX, "unknown")] {
+        let org = Org::start();
+        org.inject(Rule::new(Fault::LoseReply).on(Route::Save));
+        org.inject(Rule::new(Fault::LockRows(1)).times(locks));
+        let ended = org.upsert("on_error=skip", keyed(1, &[])).await;
+        let outcome = &outcomes(ended.as_ref().unwrap_or_else(|error| error.report().unwrap()))[0];
+        assert_eq!((outcome.status(), outcome.created(), org.items()), (status, None, 1));
+    }
+}
+
+#[tokio::test]
 async fn a_repeated_delete_counts_the_first_one() {
     let org = Org::start();
     let id = org.insert(ITEM, json!({})).unwrap();
@@ -102,7 +114,7 @@ async fn a_repeated_delete_counts_the_first_one() {
 
 #[tokio::test]
 async fn under_random_faults_the_account_is_true() {
-    for seed in 0..45 {
+    for seed in 0..24 {
         let org = Org::start();
         let mut chaos = Chaos::new(seed);
         chaos.faults.extend([

@@ -20,12 +20,16 @@ async fn a_staged_write_that_would_eat_the_reserve_does_not_start() {
 
 #[tokio::test]
 async fn a_streamed_write_stops_at_the_reserve() {
-    let org = Org::start();
-    org.set_api_usage(899_985);
-    let error = org.upsert("api=rest", keyed(6000, &[])).await.unwrap_err();
-    assert!(error.to_string().contains("reserve"), "{error}");
-    assert!(org.api_usage() <= 900_000);
-    org.assert_agrees_with(error.report().unwrap());
+    let bulk1 = "concurrency=serial max_records_per_batch=5";
+    // The polls and results of a batch that is under way are not held back.
+    for (options, rows, most) in [("api=rest", 6000, 900_000), (bulk1, 200, 900_003)] {
+        let org = Org::start();
+        org.set_api_usage(if options == bulk1 { 899_950 } else { 899_985 });
+        let error = org.upsert(options, keyed(rows, &[])).await.unwrap_err();
+        assert!(error.to_string().contains("reserve"), "{error}");
+        assert!(org.api_usage() <= most);
+        org.assert_agrees_with(error.report().unwrap());
+    }
 }
 
 #[tokio::test]

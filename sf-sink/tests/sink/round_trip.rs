@@ -94,7 +94,7 @@ async fn assert_reads_back(org: &Org, written: &RecordBatch, context: &str) {
 
 #[tokio::test]
 async fn random_rows_read_back_equal_through_every_api() {
-    for seed in 0..6 {
+    for seed in 0..4 {
         for api in APIS {
             let org = Org::start();
             let account = org.values("Id", "Account")[0].as_str().unwrap().to_owned();

@@ -165,7 +165,7 @@ impl BatchJob {
         if !self.is_open() {
             return Ok(None);
         }
-        let call = Call::new(Method::POST, self.path("/batch"), Replay::OnlyIfUnsent);
+        let call = Call::new(Method::POST, self.path("/batch"), Replay::OnlyIfUnsent).metered();
         let added = match send_xml(&self.client, call.body(self.content_type, content)).await {
             Err(lost) if lost.is_unknown_outcome() => {
                 self.find_lost_batch().await.map_err(|_| lost)?

@@ -64,7 +64,7 @@ impl Client {
         let call = Call::new(Method::POST, self.api_version().rest("jobs/ingest"), Replay::Safe);
         Ok(IngestJob {
             client: self.clone(),
-            info: info(self, call.json(&body)).await?,
+            info: info(self, call.json(&body).metered()).await?,
             ours: true,
         })
     }
@@ -117,7 +117,8 @@ impl IngestJob {
 
     /// Lets Salesforce start on the rows. Unless the error is [`Error::UnknownOutcome`], it has not.
     pub async fn close(&mut self) -> Result<()> {
-        let mut retry = self.client.retry();
+        let (mut retry, mut first_try) = (self.client.retry(), true);
+        let in_doubt = |error: Error| Error::UnknownOutcome(error.into());
         loop {
             let call = Call::new(Method::PATCH, self.path(), Replay::OnlyIfUnsent);
             let lost =
@@ -129,9 +130,9 @@ impl IngestJob {
                     Err(Error::UnknownOutcome(cause)) => *cause,
                     // An earlier try arrived late, or someone has aborted the job.
                     Err(error) if error.is_wrong_job_state() => error,
-                    Err(error) => return Err(error),
+                    Err(error) => return Err(if first_try { error } else { in_doubt(error) }),
                 };
-            let in_doubt = |error: Error| Error::UnknownOutcome(error.into());
+            first_try = false;
             self.poll().await.map_err(in_doubt)?;
             if self.state() != JobState::Open {
                 return Ok(());

@@ -5,7 +5,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from . import chart, criterion, org, wan
-from .cases import CASES, Case
+from .cases import CASES, READERS, Case
 from .contest import Contest, Programs
 from .report import Result
 
@@ -20,7 +20,13 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--scale", type=float, default=1, help="multiplies each case's rows")
     parser.add_argument("--runs", type=int, default=3, help="timed runs of each contender")
-    parser.add_argument("--ours", action="store_true", help="leaves the peers out")
+    parser.add_argument(
+        "--without",
+        action="append",
+        default=[],
+        choices=sorted({each.program for each in READERS}),
+        help="leaves a contender out",
+    )
     parser.add_argument("--chart", type=Path, help="writes an SVG chart to this file")
     for name in [*CRITERION, *(field.name for field in fields(Programs))]:
         parser.add_argument(f"--{name}", type=Path, required=True, help=argparse.SUPPRESS)
@@ -53,7 +59,7 @@ def main() -> None:
             print(run(getattr(arguments, name)), flush=True)
     results = []
     for case in (case.scaled(arguments.scale) for case in CASES if case.name in chosen):
-        contenders = tuple(each for each in case.contenders if each.ours or not arguments.ours)
+        contenders = tuple(each for each in case.contenders if each.program not in arguments.without)
         results.append(measure(replace(case, contenders=contenders), programs, arguments.runs))
         print(results[-1].markdown(), flush=True)
     if arguments.chart:

@@ -13,7 +13,6 @@ use crate::tools::Tools;
 
 pub fn all(arguments: &[String]) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "the benchmarks read /proc, so they need Linux");
-    install_jsforce()?;
     let python = Tools::from_requirements("bench/requirements.txt")?;
     let built = |name: &str| Profile::Release.folder().join(format!("{name}{EXE_SUFFIX}"));
     let programs = [
@@ -29,6 +28,10 @@ pub fn all(arguments: &[String]) -> Result<()> {
     for (name, path) in programs {
         harness.arg(format!("--{name}")).arg(path);
     }
+    if let Err(error) = install_jsforce() {
+        eprintln!("Leaving jsforce out. It needs npm and Node.js 22 or later: {error:#}");
+        harness.arg("--without=jsforce");
+    }
     run(harness.args(arguments))
 }
 
@@ -41,9 +44,9 @@ fn install_jsforce() -> Result<()> {
         "--no-save",
         "--no-audit",
         "--no-fund",
-        "--loglevel=error",
+        "--loglevel=silent",
     ]);
-    output(&mut npm).map(drop).context("installing jsforce, which needs Node.js 22 or later")
+    output(&mut npm).map(drop)
 }
 
 fn build_criterion(name: &str) -> Result<PathBuf> {

@@ -57,7 +57,10 @@ fn main() -> Result<()> {
             "count" => {}
             "wan" => emulator.configure(|switches| switches.wan = true),
             "no delay" => emulator.configure(|switches| switches.wan = false),
-            "keep rows" | "discard rows" => {}
+            command @ ("keep rows" | "discard rows") => {
+                emulator.configure(|switches| switches.discard_ingest = command == "discard rows");
+                emulator.generate(&object, Generated::rows(0))?;
+            }
             other => bail!("unknown command {other}"),
         }
         println!("{}", emulator.requests().len());

@@ -36,11 +36,14 @@ pub enum Error {
     Decode(#[from] DecodeError),
     /// The job finished, and reading its result failed.
     #[error(
-        "Bulk job {job} is complete and can be resumed by its id, but reading it failed: {source}"
+        "Bulk job {job} is complete and can be resumed by its id{}, but reading it failed: {source}",
+        if others.is_empty() { String::new() } else { format!(" (the read's other jobs: {})", others.join(", ")) }
     )]
     Results {
         /// The job's Id.
         job: String,
+        /// The read's other jobs, without which its rows are incomplete.
+        others: Vec<String>,
         /// What went wrong.
         source: Box<Error>,
     },

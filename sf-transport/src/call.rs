@@ -81,7 +81,6 @@ pub struct Call {
     /// Whether it reads a query cursor, which may belong to an earlier session.
     pub(crate) reads_cursor: bool,
     pub(crate) soql: Option<Arc<str>>,
-    pub(crate) max_bytes: Option<usize>,
 }
 
 impl Call {
@@ -98,7 +97,6 @@ impl Call {
             metered: false,
             reads_cursor: false,
             soql: None,
-            max_bytes: None,
         }
     }
 

@@ -77,13 +77,6 @@ impl Client {
     pub async fn download(&self, link: &str) -> Result<ByteStream> {
         Ok(self.send_streaming(Call::get(link).metered()).await?.1)
     }
-
-    /// The file at `link`, whole. One above `max_bytes` gives [`Error::TooLarge`].
-    pub async fn download_whole(&self, link: &str, max_bytes: usize) -> Result<Bytes> {
-        let mut call = Call::get(link).metered();
-        call.max_bytes = Some(max_bytes);
-        Ok(self.send(call).await?.body)
-    }
 }
 
 struct Pump {

@@ -161,7 +161,7 @@ impl Client {
 
     /// Like [`send`](Self::send), with the errors of `parse` going through the retry loop too.
     pub async fn send_with<T>(&self, call: Call, parse: impl Fn(Reply) -> Result<T>) -> Result<T> {
-        let limit = call.max_bytes.unwrap_or(self.policy().max_reply_bytes);
+        let limit = self.policy().max_reply_bytes;
         let read = move |opened: Opened| opened.into_reply(limit);
         self.retry().run(&call, read, |reply, repeated| parse(Reply { repeated, ..reply })).await
     }

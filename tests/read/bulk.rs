@@ -17,12 +17,15 @@ async fn a_small_read_costs_one_call() {
 }
 
 #[tokio::test]
-async fn a_large_read_moves_to_bulk_and_fetches_no_row_twice() {
+async fn a_large_read_moves_to_bulk_in_a_job_that_holds_every_row() {
     let emulator = things(3000, IdLayout::Clustered);
     let outcome = read(numbers_scan(&emulator, &LOW_THRESHOLD).await).await;
     outcome.assert_each_once(0..3000);
     assert_eq!((outcome.progress.transport, outcome.progress.jobs.len()), (Transport::Bulk, 1));
-    assert_eq!((emulator.rows_moved(), emulator.count(Route::QueryMore)), (3000, 0));
+    assert_eq!((emulator.rows_moved(), emulator.count(Route::QueryMore)), (3200, 0));
+
+    let resumed = connect(&emulator, &[]).resume_job(&outcome.progress.jobs[0]).await.unwrap();
+    assert_eq!(run(resumed).await.unwrap().rows.len(), 3000);
 }
 
 #[tokio::test]

@@ -24,7 +24,7 @@ pub(crate) fn results(
     lanes: usize,
 ) -> BatchStream {
     let (id, expected) = (job.id().to_owned(), job.info().number_records_processed);
-    let (cx, schema) = (cx.clone(), schema.clone());
+    let (cx, schema, stats) = (cx.clone(), schema.clone(), cx.stats.clone());
     let is_small = expected.is_some_and(|rows| {
         rows.saturating_mul(schema.fields().len() as u64) < CELLS_WORTH_LISTING
     });
@@ -43,9 +43,11 @@ pub(crate) fn results(
             Err(Error::RowCount { expected, received })?;
         }
     };
-    checked
-        .map_err(move |source| Error::Results { job: id.clone(), source: Box::new(source) })
-        .boxed()
+    let in_context = move |source| {
+        let others = stats.get().jobs.into_iter().filter(|job| *job != id).collect();
+        Error::Results { job: id.clone(), others, source: Box::new(source) }
+    };
+    checked.map_err(in_context).boxed()
 }
 
 /// Each page's link, with the page itself if it had to be opened to find the next.

@@ -4,9 +4,12 @@ use std::sync::Arc;
 
 use async_stream::try_stream;
 use futures::{StreamExt, stream};
+use sf_soql::col;
 
 use super::position::Position;
+use super::ranges::IdRange;
 use super::{BatchStream, Context, Pages, Read, bulk, ranges, wide};
+use crate::local::filter::Filter;
 use crate::{Error, Result, Transport};
 
 /// Cursors that may die in a row without giving a new row.
@@ -19,18 +22,18 @@ const PAGES_WORTH_A_JOB: i64 = 5;
 pub(super) fn read(cx: Arc<Context>, mut read: Read, depth: u32) -> BatchStream {
     Box::pin(try_stream! {
         let mut position = Position::new(&read);
-        let mut restarts = 0;
+        let (whole, mut restarts) = (read.range, 0);
         let handover = 'read: loop {
             let lanes = if read.may_stop_early { 1 } else { read.lanes };
             let mut pages = match Pages::open(&cx, &read.soql(), &read.schema, lanes).await {
                 Ok(pages) => pages,
-                Err(error) => break detour(&cx, position.remainder(&read), error, depth).await?,
+                Err(error) => break detour(&cx, position.remainder(&read), whole, error, depth).await?,
             };
             let delivered = position.delivered();
             if restarts == 0 && delivered == 0 {
                 cx.stats.expect(pages.total);
             }
-            // The first page tells the size, so `auto` needs no count, and its rows are not wasted.
+            // The first page tells the size, so `auto` needs no count.
             let threshold = cx.options.bulk_threshold;
             let is_large = read.transport == Transport::Auto && pages.total > threshold;
             let mut pages_before_bulk = if read.may_stop_early { PAGES_WORTH_A_JOB } else { 1 };
@@ -48,7 +51,7 @@ pub(super) fn read(cx: Arc<Context>, mut read: Read, depth: u32) -> BatchStream 
                 pages_before_bulk -= 1;
                 if is_large && pages_before_bulk == 0 && !pages.is_finished() {
                     let why = format!("auto: {} rows are more than the threshold of {threshold}", pages.total);
-                    if let Some(rows) = try_bulk(&cx, position.remainder(&read), why).await? {
+                    if let Some(rows) = try_bulk(&cx, position.remainder(&read), whole, why).await? {
                         break 'read rows;
                     }
                     read.transport = Transport::Rest;
@@ -77,6 +80,7 @@ fn admit(cx: &Context, pages: &Pages) -> Result<()> {
 async fn detour(
     cx: &Arc<Context>,
     rest: Option<Read>,
+    whole: IdRange,
     error: Error,
     depth: u32,
 ) -> Result<BatchStream> {
@@ -89,7 +93,7 @@ async fn detour(
     }
     if rest.transport == Transport::Auto {
         if let Some(rows) =
-            try_bulk(cx, Some(rest.clone()), "auto: the REST query timed out".into()).await?
+            try_bulk(cx, Some(rest.clone()), whole, "auto: the REST query timed out".into()).await?
         {
             return Ok(rows);
         }
@@ -103,19 +107,24 @@ async fn detour(
         .boxed())
 }
 
-/// The rows over Bulk, or `None` if Bulk will not give them and REST may.
+/// The rows of `rest` over Bulk, or `None` if Bulk will not give them and REST may.
+///
+/// The job covers the `whole` range, so that whoever resumes it by its id gets every row.
 async fn try_bulk(
     cx: &Arc<Context>,
-    read: Option<Read>,
+    rest: Option<Read>,
+    whole: IdRange,
     why: String,
 ) -> Result<Option<BatchStream>> {
-    let Some(read) = read else { return Ok(None) };
+    let Some(rest) = rest else { return Ok(None) };
+    let not_given_yet = Filter::new(&rest.range.after.map(|last| col("Id").gt(last)));
     cx.stats.choose(Transport::Bulk, why);
-    match bulk::start(cx, &read).await {
+    match bulk::start(cx, &Read { range: whole, ..rest }).await {
+        Ok(rows) => Ok(Some(rows.map(move |batch| Ok(not_given_yet.apply(batch?)?)).boxed())),
         Err(error) if error.leaves_rest_open() => {
             cx.stats.choose(Transport::Rest, format!("auto: Bulk refused: {error}"));
             Ok(None)
         }
-        rows => rows.map(Some),
+        Err(error) => Err(error),
     }
 }

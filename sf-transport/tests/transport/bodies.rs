@@ -102,11 +102,7 @@ async fn a_reply_that_inflates_past_the_limit_is_refused_once() {
     let server = Scripted::start([answer(200, vec![b' '; 8 << 20]).gzipped()]).await;
     let client = server.client().with_policy(Policy { max_reply_bytes: 1 << 20, ..quick() });
     assert!(matches!(client.query("q", QueryApi::Query).await, Err(Error::TooLarge { .. })));
-    assert!(matches!(
-        client.download_whole(FILE, 100).await,
-        Err(Error::TooLarge { limit: 100, .. })
-    ));
-    assert_eq!(server.requests().len(), 2);
+    assert_eq!(server.requests().len(), 1);
 }
 
 #[tokio::test]

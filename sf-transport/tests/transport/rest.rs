@@ -69,10 +69,8 @@ async fn a_file_is_downloaded_by_the_link_that_a_query_gives() {
     let client = connect(&emulator);
     let rows =
         read_all(&client, "SELECT Body FROM Attachment WHERE Name = 'hello.txt'").await.unwrap();
-    assert_eq!(
-        client.download_whole(rows[0]["Body"].as_str().unwrap(), 13).await.unwrap(),
-        "Hello, world!"
-    );
+    let file = client.download(rows[0]["Body"].as_str().unwrap()).await.unwrap();
+    assert_eq!(file.map_ok(Vec::from).try_concat().await.unwrap(), b"Hello, world!");
 }
 
 #[tokio::test]

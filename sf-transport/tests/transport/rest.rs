@@ -1,6 +1,7 @@
 //! Queries, describes, files and deletions.
 
 use chrono::TimeDelta;
+use futures::TryStreamExt;
 use serde_json::{Value, json};
 use sf_emulator::{Emulator, Route};
 use sf_transport::{Described, Error, MAX_SOQL_CHARS, QueryApi};

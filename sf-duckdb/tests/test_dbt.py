@@ -32,7 +32,7 @@ def test_the_project_syncs_reads_incrementally_and_writes_back(db, emulator, tmp
     requests = dbt(emulator, project, "run")
     assert Counter(request["route"] for request in requests)["describe"] <= 3
 
-    emulator.post("insert", {"object": "Contact", "values": {"LastName": "Newcomer"}})
+    emulator.insert("Contact", [{"LastName": "Newcomer"}])
     requests = dbt(emulator, project, "run")
     [contacts] = [it for it in requests if "FROM Contact" in (it["soql"] or "")]
     assert "WHERE SystemModstamp >=" in contacts["soql"]

@@ -43,9 +43,7 @@ mod values;
 
 pub use csv::{CsvDecoder, CsvOptions, csv_header};
 pub use error::{DecodeError, DecodeErrorKind};
-pub use json::{
-    Envelope, IncompleteChildren, JsonDecoder, JsonPage, RawPage, envelope, raw_records,
-};
+pub use json::{Envelope, IncompleteChildren, JsonDecoder, JsonPage};
 
 /// The largest cell that is decoded, in bytes as sent.
 pub const MAX_CELL_BYTES: usize = 32 << 20;

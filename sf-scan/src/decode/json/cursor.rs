@@ -1,7 +1,5 @@
 //! JSON's grammar: steps over values and says where they lie.
 
-use std::ops::ControlFlow;
-
 use super::super::cell::Cell;
 use super::super::search::json_string_end;
 use super::super::{DecodeError, DecodeErrorKind, MAX_NESTING, MAX_PAGE_BYTES};
@@ -86,18 +84,16 @@ impl<'a> Cursor<'a> {
         Ok(())
     }
 
-    /// Calls `member` with each key of an object, at the start of its value, until it breaks.
+    /// Calls `member` with each key of an object, at the start of its value.
     pub(super) fn object(
         &mut self,
-        mut member: impl FnMut(&mut Self, &'a [u8]) -> Result<ControlFlow<()>>,
+        mut member: impl FnMut(&mut Self, &'a [u8]) -> Result<()>,
     ) -> Result<()> {
         self.open(b'{')?;
         let mut first = true;
         while self.more(first, b'}')? {
             let key = self.key()?.bytes(self.input);
-            if member(self, key)?.is_break() {
-                break;
-            }
+            member(self, key)?;
             first = false;
         }
         Ok(())
@@ -131,7 +127,7 @@ impl<'a> Cursor<'a> {
     fn container(&mut self, bracket: u8) -> Result<()> {
         match bracket {
             b'[' => self.array(|cursor| cursor.value().map(drop)),
-            _ => self.object(|cursor, _| cursor.value().map(|_| ControlFlow::Continue(()))),
+            _ => self.object(|cursor, _| cursor.value().map(drop)),
         }
     }
 

@@ -9,8 +9,7 @@ use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 
 use self::cursor::Cursor;
-use self::envelope::Extent;
-pub use self::envelope::{Envelope, RawPage, envelope, raw_records};
+pub use self::envelope::Envelope;
 use self::shape::Walker;
 use self::tree::{Layout, Node};
 use super::cell::block_rows;
@@ -77,7 +76,7 @@ impl JsonDecoder {
         let block_rows = block_rows(walker.tables[Layout::ROOT].width);
         let mut rows = 0;
         let mut cursor = Cursor::new(body)?;
-        let envelope = envelope::read(&mut cursor, Extent::Whole, |cursor| {
+        let envelope = envelope::read(&mut cursor, |cursor| {
             walker.record(cursor, Layout::ROOT).map_err(|error| error.at_index(rows as u64))?;
             rows += 1;
             if rows % block_rows == 0 {

@@ -7,7 +7,7 @@ use super::super::escapes::unescape;
 use super::super::{DecodeError, DecodeErrorKind};
 use super::IncompleteChildren;
 use super::cursor::{Cursor, Result, malformed};
-use super::envelope::{self, Extent};
+use super::envelope;
 
 /// How many keys of one object are remembered for the next.
 const MAX_STEPS: usize = 4096;
@@ -229,7 +229,7 @@ impl<'a> Walker<'a> {
 
     fn children(&mut self, cursor: &mut Cursor<'a>, owner: usize, shape: usize) -> Result<Cell> {
         let mut count = 0;
-        let envelope = envelope::read(cursor, Extent::Whole, |cursor| {
+        let envelope = envelope::read(cursor, |cursor| {
             count += 1;
             self.record(cursor, shape)
         })?;

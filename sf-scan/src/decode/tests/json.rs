@@ -1,5 +1,5 @@
 use super::*;
-use crate::decode::{DecodeErrorKind, Envelope, MAX_NESTING, envelope, raw_records};
+use crate::decode::{DecodeErrorKind, Envelope, MAX_NESTING};
 
 const FAMILY: &str = r#"{"totalSize":3,"done":false,"nextRecordsUrl":"\/next","records":[
   {"Name":"a","Contacts":null},
@@ -31,7 +31,6 @@ fn every_cut_body_is_truncated() {
     let decoder = JsonDecoder::new("Thing", family()).unwrap();
     for body in (0..FAMILY.len()).map(|end| &FAMILY.as_bytes()[..end]) {
         assert_eq!(decoder.decode(body).unwrap_err().kind(), DecodeErrorKind::Truncated);
-        assert_eq!(raw_records(body).unwrap_err().kind(), DecodeErrorKind::Truncated);
     }
 }
 
@@ -124,15 +123,8 @@ fn nesting_is_limited() {
 #[test]
 fn the_envelope_is_read_wherever_it_stands() {
     let expected = Envelope { total_size: 3, done: false, next_records_url: Some("/next".into()) };
-    assert_eq!(envelope(&FAMILY.as_bytes()[..70]).unwrap(), expected);
+    assert_eq!(json(&family(), FAMILY).unwrap().envelope, expected);
     let last =
         br#"{"done":false,"records":[{"done":true}],"totalSize":3,"nextRecordsUrl":"/next"}"#;
-    assert_eq!(envelope(last).unwrap(), expected);
     assert_eq!(json(&family(), last).unwrap().envelope, expected);
-}
-
-#[test]
-fn raw_records_are_the_text_as_sent() {
-    let body = page(r#" {"a": [1]} , {"b":"}"}"#);
-    assert_eq!(raw_records(&body).unwrap().records, [r#"{"a": [1]}"#, r#"{"b":"}"}"#]);
 }

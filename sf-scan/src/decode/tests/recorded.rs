@@ -6,7 +6,6 @@ use std::{env, fs};
 use serde_json::Value;
 
 use super::*;
-use crate::decode::{envelope, raw_records};
 
 fn path(name: &str) -> PathBuf {
     PathBuf::from(env::var_os("SF_RECORDED_DIR").unwrap()).join(name)
@@ -27,13 +26,10 @@ fn every_query_page_reads_as_serde_json_reads_it() {
         let Some(records) = expected["records"].as_array() else { continue };
         pages += 1;
 
-        let raw = raw_records(&body).unwrap();
-        let parsed = raw.records.iter().map(|record| record.parse::<Value>().unwrap());
-        assert_eq!(&parsed.collect::<Vec<_>>(), records);
-        assert_eq!(raw.envelope, envelope(&body).unwrap());
-        assert_eq!(expected["totalSize"], raw.envelope.total_size);
-        assert_eq!(expected["done"], raw.envelope.done);
-        assert_eq!(expected["nextRecordsUrl"].as_str(), raw.envelope.next_records_url.as_deref());
+        let envelope = json(&schema([text("Id")]), &body).unwrap().envelope;
+        assert_eq!(expected["totalSize"], envelope.total_size);
+        assert_eq!(expected["done"], envelope.done);
+        assert_eq!(expected["nextRecordsUrl"].as_str(), envelope.next_records_url.as_deref());
 
         for name in records.iter().take(1).flat_map(|record| record.as_object().unwrap().keys()) {
             let cells = rows(&json(&schema([text(name)]), &body).unwrap().batch);

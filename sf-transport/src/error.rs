@@ -144,7 +144,9 @@ impl Error {
     /// For an error from [`Client::next_page`](crate::Client::next_page): whether the cursor has
     /// expired or died with its session, so that only a new query can go on.
     pub fn is_dead_cursor(&self) -> bool {
-        matches!(self.code(), Some("INVALID_QUERY_LOCATOR" | "INVALID_SESSION_ID"))
+        // A 401 whose body was cut has no code.
+        self.status() == Some(401)
+            || matches!(self.code(), Some("INVALID_QUERY_LOCATOR" | "INVALID_SESSION_ID"))
     }
 
     /// Whether a write may have been carried out in spite of this error.

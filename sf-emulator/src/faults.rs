@@ -53,6 +53,8 @@ pub enum Fault {
     TruncateAtRow(f64),
     /// The same, but in the middle of the gzip stream. A reply that is not compressed is cut.
     TruncateGzip(f64),
+    /// The body is `start`, and then `repeated` for ever.
+    Endless { start: String, repeated: String },
     /// A REST page has at most this many rows.
     ShrinkPage(u64),
     /// This many rows of a later REST page are deleted just before it is read.

@@ -12,6 +12,7 @@ use crate::{Fault, state::State, wan};
 
 /// Long enough for what was sent to leave the socket before the connection drops.
 const FLUSH: Duration = Duration::from_millis(10);
+const ENDLESS_PIECE_BYTES: usize = 256 << 10;
 
 /// Bytes to send, and how many bytes of content they stand for.
 type Frame = (Bytes, usize);
@@ -28,7 +29,7 @@ pub(super) fn encode(
     fault: Option<&Fault>,
 ) -> Frames {
     if let Some(damaged) = fault.and_then(|fault| damage(reply, fault)) {
-        reply.body = Box::new(std::iter::once(damaged.into()));
+        reply.body = damaged;
         reply.cache_key = None;
     }
     let pieces = std::mem::replace(&mut reply.body, Box::new(std::iter::empty()));
@@ -52,11 +53,16 @@ pub(super) fn encode(
     }))
 }
 
-fn damage(reply: &mut Reply, fault: &Fault) -> Option<Vec<u8>> {
-    match fault {
+fn damage(reply: &mut Reply, fault: &Fault) -> Option<Pieces> {
+    let body = match fault {
+        Fault::Endless { start, repeated } => {
+            let piece = repeated.repeat(ENDLESS_PIECE_BYTES.div_ceil(repeated.len().max(1)));
+            let rest = std::iter::repeat(Bytes::from(piece)).take_while(|piece| !piece.is_empty());
+            return Some(Box::new(std::iter::once(start.clone().into()).chain(rest)));
+        }
         Fault::Rewrite { from, to } => {
             reply.headers.iter_mut().for_each(|(_, value)| *value = value.replace(from, to));
-            Some(String::from_utf8_lossy(&reply.take_body()).replace(from, to).into_bytes())
+            String::from_utf8_lossy(&reply.take_body()).replace(from, to).into_bytes()
         }
         Fault::Truncate(part) | Fault::TruncateAtRow(part) => {
             let mut body = reply.take_body();
@@ -65,10 +71,11 @@ fn damage(reply: &mut Reply, fault: &Fault) -> Option<Vec<u8>> {
             if let (Fault::TruncateAtRow(_), Some(row_end)) = (fault, row_end) {
                 body.truncate(row_end + 2);
             }
-            Some(body)
+            body
         }
-        _ => None,
-    }
+        _ => return None,
+    };
+    Some(Box::new(std::iter::once(body.into())))
 }
 
 /// A fraction of a length that leaves at least one byte out.

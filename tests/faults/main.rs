@@ -2,8 +2,11 @@
 //! that cannot be trusted.
 
 mod bulk;
+#[cfg(target_os = "linux")]
+mod capped;
 mod chaos;
 mod escaping;
+mod fuzzed;
 mod limits;
 mod logins;
 mod quota;

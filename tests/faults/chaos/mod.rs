@@ -15,21 +15,28 @@ const QUICK_SCHEDULES: u64 = 60;
 const AT_ONCE: usize = 6;
 const HANG: Duration = Duration::from_secs(300);
 
-/// Runs a schedule for each seed. Each returns the faults that it met.
+/// Runs a schedule for each seed, going on past those that fail. Each returns the faults that it met.
 async fn each_seed<Run: Future<Output = usize>>(schedule: impl Fn(Rng) -> Run) {
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let (first, count) =
         (number("SF_CHAOS_SEED", 0), number("SF_CHAOS_SCHEDULES", QUICK_SCHEDULES));
     let runs = stream::iter(first..first + count).map(|seed| {
         let run = AssertUnwindSafe(tokio::time::timeout(HANG, schedule(Rng::with_seed(seed))));
-        run.catch_unwind().map(move |outcome| match outcome {
-            Ok(Ok(faults)) => faults,
-            Ok(Err(_)) => panic!("the schedule of seed {seed} hangs"),
-            Err(_) => panic!("the schedule of seed {seed} failed"),
+        run.catch_unwind().map(move |outcome| {
+            let problem = match outcome {
+                Ok(Ok(faults)) => return Ok(faults),
+                Ok(Err(_)) => "hangs",
+                Err(_) => "failed",
+            };
+            println!("the schedule of seed {seed} {problem}");
+            Err(seed)
         })
     });
-    let faults: usize = runs.buffer_unordered(AT_ONCE).collect::<Vec<_>>().await.iter().sum();
+    let outcomes: Vec<_> = runs.buffer_unordered(AT_ONCE).collect().await;
+    let faults: usize = outcomes.iter().flatten().sum();
+    let failed: Vec<_> = outcomes.iter().filter_map(|outcome| outcome.err()).collect();
     println!("{count} schedules met {faults} faults");
+    assert!(failed.is_empty(), "these seeds failed: {failed:?}");
     assert!(count < QUICK_SCHEDULES || faults as u64 > count / 2);
 }
 

@@ -67,6 +67,14 @@ impl Tokens {
         lock(&self.login).take_if(|login| gave(login, session));
     }
 
+    /// Waits for a login that is under way. A process that ends sooner may lose a rotated token.
+    pub async fn settle(&self) {
+        let login = lock(&self.login).clone();
+        if let Some(login) = login {
+            drop(login.await);
+        }
+    }
+
     /// The login is a task of its own, since one that is cancelled midway could lose a rotated token.
     fn start_login(&self) -> Login {
         let (source, http, org_id) = (self.source.clone(), self.http.clone(), self.org_id.clone());

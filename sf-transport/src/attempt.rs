@@ -24,6 +24,7 @@ use crate::{
     call::header,
     client::VERSIONS_PATH,
     instance::{Instance, lock},
+    refusal::is_cut_short,
 };
 
 const MAX_ERROR_BYTES: usize = 1 << 20;
@@ -101,10 +102,14 @@ impl Client {
             }
             return Ok(Opened { status: status.as_u16(), headers, body, slot });
         }
+        // Without its code a 400 or 403 cannot be told from a passing fault or a dead cursor.
+        let needs_code = matches!(status.as_u16(), 400 | 403);
         let body = match body.whole(MAX_ERROR_BYTES).await {
+            Ok(body) if needs_code && is_cut_short(header(&headers, "content-type"), &body) => {
+                return Err(Error::malformed(path, format!("is cut short (HTTP {status})")));
+            }
             Ok(body) => body,
-            // Without its code a 400 or 403 cannot be told from a passing fault.
-            Err(error @ Error::Network { .. }) if matches!(status.as_u16(), 400 | 403) => {
+            Err(error @ (Error::Network { .. } | Error::Malformed { .. })) if needs_code => {
                 return Err(error);
             }
             Err(_) => Bytes::new(),

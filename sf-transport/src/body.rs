@@ -17,7 +17,7 @@ pub(crate) struct Body {
     response: Response,
     timeout: Duration,
     gzipped: bool,
-    /// The gzip member that has begun and not ended.
+    /// The gzip member that is due or has begun, and has not ended.
     member: Option<Decompress>,
     input: Bytes,
     /// Whether the last step stopped for want of room rather than of input.
@@ -28,13 +28,16 @@ impl Body {
     pub(crate) fn new(response: Response, path: &str, timeout: Duration) -> Self {
         let encoding = header(response.headers(), "content-encoding");
         let gzipped = encoding.is_some_and(|encoding| encoding.eq_ignore_ascii_case("gzip"));
-        let path = path.to_owned();
+        // Nothing else shows that a file was cut before its first byte. CSV has its rows counted.
+        let is_csv = header(response.headers(), "content-type").is_some_and(|t| t.contains("csv"));
+        let owes_member =
+            gzipped && response.status() == 200 && response.content_length() != Some(0) && !is_csv;
         Self {
-            path,
+            path: path.to_owned(),
             response,
             timeout,
             gzipped,
-            member: None,
+            member: owes_member.then(|| Decompress::new_gzip(15)),
             input: Bytes::new(),
             more_output: false,
         }

@@ -10,7 +10,7 @@ use std::{
 };
 
 use chrono::{DateTime, Utc};
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 use sf_auth::{Session, TokenSource, Tokens};
 use tokio::runtime::Handle;
 use tokio_util::task::TaskTracker;
@@ -18,6 +18,7 @@ use tokio_util::task::TaskTracker;
 use crate::{
     ApiUsage, ApiVersion, Call, Error, Policy, Result, Verdict,
     instance::{Instance, lock},
+    proxy,
     renewal::SessionHistory,
 };
 
@@ -33,7 +34,7 @@ pub struct ClientOptions {
     pub api_version: ApiVersion,
     /// How long to wait for a connection.
     pub connect_timeout: Duration,
-    /// A proxy for all requests. Without one, `HTTPS_PROXY` and its kin apply.
+    /// A proxy for all requests. Without one, `HTTPS_PROXY` and its kin apply to https.
     pub proxy_url: Option<SecretString>,
     /// Requests in flight to this org at once, counted across the process. At most 100.
     pub max_in_flight: u32,
@@ -210,9 +211,11 @@ impl Client {
         }
     }
 
-    /// Waits until the jobs of dropped reads have been aborted. Call it before the process exits.
+    /// Waits until the jobs of dropped reads have been aborted, and a login under way has stored
+    /// its token. Call it before the process exits.
     pub async fn settle(&self) {
         self.shared.cleanup.wait().await;
+        tokio::time::timeout(CLEANUP_TIME, self.shared.tokens.settle()).await.ok();
     }
 
     pub(crate) fn instance(&self, session: &Session) -> &Arc<Instance> {
@@ -246,16 +249,10 @@ fn http_client(options: &ClientOptions) -> Result<reqwest::Client> {
         .connect_timeout(options.connect_timeout)
         // A write on a connection that the server is just closing has an unknown outcome.
         .pool_idle_timeout(Duration::from_secs(30));
-    if let Some(proxy_url) = &options.proxy_url {
-        let proxy = url::Url::parse(proxy_url.expose_secret())
-            .ok()
-            .filter(|url| matches!(url.scheme(), "http" | "https"))
-            .and_then(|url| reqwest::Proxy::all(url).ok())
-            .ok_or_else(|| {
-                Error::Invalid("proxy_url must look like http://[user:password@]host:port".into())
-            })?;
-        builder = builder.proxy(proxy);
-    }
+    builder = match &options.proxy_url {
+        Some(proxy_url) => builder.proxy(proxy::named(proxy_url)?),
+        None => proxy::from_variables(builder),
+    };
     builder.build().map_err(|error| {
         let cause = sf_auth::NetworkError::from(error);
         Error::Invalid(format!("cannot set up TLS; check SSL_CERT_FILE and SSL_CERT_DIR: {cause}"))

@@ -49,7 +49,10 @@ pub enum Error {
     )]
     UnknownOutcome(Box<Error>),
     /// The reply is larger than we accept.
-    #[error("{path}: the reply is larger than the limit of {limit} bytes")]
+    #[error(
+        "{path}: the reply is larger than the limit of {limit} bytes; for a query, select fewer \
+         long text fields or read over Bulk"
+    )]
     TooLarge {
         /// The request's path.
         path: String,
@@ -196,7 +199,8 @@ impl ApiError {
                 "the org's API allowance is spent and the result is incomplete; wait for the allowance to recover"
             }
             ("INVALID_SESSION_ID" | "InvalidSessionId", _) => {
-                "logging in again did not help; check that the app has the `api` scope, and its IP and session policies"
+                "logging in again did not help; replace access_token if you gave one, or else \
+                 check that the app has the `api` scope, and its IP and session policies"
             }
             ("QUERY_TIMEOUT", _) => {
                 "filter on an indexed field such as CreatedDate, or read over Bulk"

@@ -35,6 +35,7 @@ mod governor;
 mod instance;
 mod policy;
 mod poll;
+mod proxy;
 mod query;
 mod refusal;
 mod renewal;

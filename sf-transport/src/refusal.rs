@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use reqwest::StatusCode;
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 
 use crate::ApiError;
 
@@ -39,6 +39,17 @@ impl ApiError {
             }
         };
         Self { path: path.to_owned(), status, code, message, retry_after: None }
+    }
+}
+
+/// Whether `body` is only the start of a REST or Bulk error.
+pub(crate) fn is_cut_short(content_type: Option<&str>, body: &[u8]) -> bool {
+    match content_type.and_then(|full| full.split(';').next()) {
+        Some("application/json") => {
+            serde_json::from_slice::<IgnoredAny>(body).is_err_and(|error| error.is_eof())
+        }
+        Some("application/xml") => !body.trim_ascii_end().ends_with(b"</error>"),
+        _ => false,
     }
 }
 

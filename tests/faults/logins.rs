@@ -84,6 +84,24 @@ async fn a_refresh_whose_answer_is_lost_is_not_replayed() {
 }
 
 #[tokio::test]
+async fn settling_stores_the_token_of_a_refresh_that_nobody_waits_for() {
+    let emulator = rotating();
+    let org = connect(&emulator, &[]);
+    assert!(futures::poll!(Box::pin(org.client().login())).is_pending());
+    org.client().settle().await;
+    assert!(emulator.token_file().exists());
+}
+
+#[tokio::test]
+async fn an_access_token_that_has_expired_is_named() {
+    let emulator = Emulator::start().unwrap();
+    let options = [("access_token", &*emulator.access_token()), ("instance_url", emulator.url())];
+    let org = Org::builder().options(options).build().unwrap();
+    emulator.expire_sessions();
+    assert_mentions(&failure(org.scan("User")).await, &["replace access_token"]);
+}
+
+#[tokio::test]
 async fn a_token_revoked_during_a_read_ends_it_after_one_login() {
     let emulator = things(1000, IdLayout::Sequential);
     let scan = numbers_scan(&emulator, &[REST]).await;

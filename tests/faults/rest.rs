@@ -50,6 +50,30 @@ async fn a_cursor_that_dies_part_way_is_neither_retried_nor_taken_for_the_end() 
 }
 
 #[tokio::test]
+async fn a_dead_cursor_is_recognised_although_its_refusal_is_cut_short() {
+    for cut in [Fault::Truncate(0.0), Fault::Truncate(0.5), Fault::TruncateGzip(0.5)] {
+        let emulator = things(600, IdLayout::Sequential);
+        // The guessed page finds the cursor dead, and so does the page that was named.
+        let scan = numbers_scan(&emulator, &[REST]).await;
+        for fault in [Fault::KillCursor, cut] {
+            emulator.inject(Rule::new(fault).containing("-200"));
+        }
+        read(scan).await.assert_each_once(0..600);
+    }
+}
+
+#[tokio::test]
+async fn a_file_that_is_cut_before_its_first_byte_is_not_taken_for_empty() {
+    let emulator = Emulator::start().unwrap();
+    let org = connect(&emulator, &[]);
+    let files = async || read(org.scan("Attachment").columns(["Id", "Body"])).await.sorted();
+    let whole = files().await;
+    let (id, _) = whole[0].split_once('|').unwrap();
+    emulator.inject(Rule::new(Fault::TruncateGzip(0.0)).on(Route::Blob).containing(id).times(2));
+    assert_eq!(files().await, whole);
+}
+
+#[tokio::test]
 async fn quotes_and_backslashes_are_escaped_the_soql_way() {
     let emulator = Emulator::start().unwrap();
     let name = r"Baker's \ Sons";

@@ -92,10 +92,12 @@ async fn an_untrusted_certificate_is_refused_before_anything_is_sent() {
 /// Reads the users with the emulator's variables, its authority as the trust store, and these.
 async fn read_in_a_new_process(emulator: &Emulator, variables: &[(&str, &str)]) {
     let authority = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&authority, emulator.certificate().unwrap()).unwrap();
     let mut command = Command::new(std::env::current_exe().unwrap());
-    command.env_clear().envs(emulator.env()).envs(variables.iter().copied());
-    command.env("SSL_CERT_FILE", authority.path()).env(CHILD, "1");
+    command.env_clear().envs(emulator.env()).envs(variables.iter().copied()).env(CHILD, "1");
+    if let Some(certificate) = emulator.certificate() {
+        std::fs::write(&authority, certificate).unwrap();
+        command.env("SSL_CERT_FILE", authority.path());
+    }
     let output = command
         .args(["--exact", "trust::an_org_from_the_environment_reads_the_users"])
         .output()
@@ -146,7 +148,7 @@ async fn proxy_to(emulator: &Emulator) -> (String, Arc<Mutex<String>>) {
 
 #[tokio::test]
 async fn a_proxy_by_option_or_variable_carries_tls_and_sees_no_token() {
-    for variable in ["SF_PROXY_URL", "HTTPS_PROXY"] {
+    for variable in ["SF_PROXY_URL", "HTTPS_PROXY", "all_proxy"] {
         let emulator = Emulator::builder().tls().start().unwrap();
         let (address, heads) = proxy_to(&emulator).await;
         read_in_a_new_process(&emulator, &[(variable, &format!("http://user:pass@{address}"))])
@@ -159,4 +161,13 @@ async fn a_proxy_by_option_or_variable_carries_tls_and_sees_no_token() {
         );
         assert!(!heads.contains("S3CR3T"), "{heads}");
     }
+}
+
+#[tokio::test]
+async fn the_environments_proxy_is_handed_no_credential_as_clear_text() {
+    let proxy = Emulator::start().unwrap();
+    for variable in ["HTTP_PROXY", "all_proxy"] {
+        read_in_a_new_process(&Emulator::start().unwrap(), &[(variable, proxy.url())]).await;
+    }
+    assert!(proxy.requests().is_empty());
 }

@@ -135,6 +135,23 @@ async fn bulk_1_gets_its_own_header_and_its_expired_session_is_renewed() {
 }
 
 #[tokio::test]
+async fn a_refusal_is_asked_for_again_only_if_its_code_was_cut_off() {
+    let bodies = [
+        ("application/json;charset=UTF-8", r#"[{"errorCode":"NO","message":"x"}]"#),
+        ("application/xml", "<error><exceptionCode>NO</exceptionCode></error>"),
+    ];
+    for (content_type, whole) in bodies {
+        for kept in 0..whole.len() {
+            let refusals = [&whole[..kept], whole]
+                .map(|body| answer(403, body).header("Content-Type", content_type));
+            let server = Scripted::start(refusals).await;
+            let error = server.client().query("q", QueryApi::Query).await.unwrap_err();
+            assert_eq!((error.code(), server.requests().len()), (Some("NO"), 2), "cut at {kept}");
+        }
+    }
+}
+
+#[tokio::test]
 async fn a_query_refused_for_its_length_goes_through_composite_whose_parts_are_retried() {
     let composite = |status: u16, body: &str| {
         answer(

@@ -61,7 +61,8 @@ impl SfCli {
         }
     }
 
-    /// Nothing that the CLI prints is repeated but its error's name, since the rest can hold a token.
+    /// Nothing that the CLI prints is repeated but its error's name, since the rest can hold a
+    /// token.
     async fn run(&self, command: &[&str]) -> Result<Org> {
         let mut sf = tokio::process::Command::new(&self.program);
         sf.args(command)
@@ -73,7 +74,10 @@ impl SfCli {
             .map_err(|_| self.no_session("it did not answer"))?;
         let output = output.map_err(|error| {
             let program = self.program.display();
-            Error::Source(format!("cannot run `{program}`: {error}; install the Salesforce CLI, or choose another auth_source"))
+            Error::Source(format!(
+                "cannot run `{program}`: {error}; install the Salesforce CLI, or choose another \
+                 auth_source"
+            ))
         })?;
         match serde_json::from_slice(&output.stdout) {
             Ok(Output { result: Some(org), .. }) if output.status.success() => Ok(org),

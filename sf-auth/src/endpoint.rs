@@ -14,7 +14,8 @@ const MAX_REPLY_BYTES: usize = 1 << 20;
 /// The form fields that may appear in an error message.
 const PUBLIC_FIELDS: [&str; 3] = ["grant_type", "client_id", "username"];
 
-/// The host that issues tokens: an org's My Domain, or Salesforce's production or sandbox login host.
+/// The host that issues tokens: an org's My Domain, or Salesforce's production or sandbox login
+/// host.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct LoginUrl(String);
 
@@ -33,7 +34,8 @@ impl LoginUrl {
 impl FromStr for LoginUrl {
     type Err = Error;
 
-    /// Takes an https URL, with or without the token path. Plain http is for loopback addresses only.
+    /// Takes an https URL, with or without the token path. Plain http is for loopback addresses
+    /// only.
     fn from_str(text: &str) -> Result<Self> {
         let url = secure_url("login_url", text)?;
         // An Experience Cloud site has its endpoint under a prefix.
@@ -85,7 +87,8 @@ enum Answer {
     },
 }
 
-/// A token response. The refresh token stands apart, since it must be kept even if the rest is unusable.
+/// A token response. The refresh token stands apart, since it must be kept even if the rest is
+/// unusable.
 pub(crate) struct Grant {
     pub(crate) session: Result<Session>,
     pub(crate) refresh_token: Option<SecretString>,

@@ -34,7 +34,8 @@ pub enum Error {
     },
     /// The login host's answer is neither a token nor an OAuth error.
     #[error(
-        "login at {host} gave HTTP {status} and no token; check that login_url is the org's My Domain or login host"
+        "login at {host} gave HTTP {status} and no token; check that login_url is the org's My \
+         Domain or login host"
     )]
     NoToken {
         /// The login host.
@@ -44,7 +45,8 @@ pub enum Error {
     },
     /// A refresh got no clear answer, and repeating it could revoke the app's access.
     #[error(
-        "{0}; it was not repeated, as Salesforce may have rotated the refresh token. Try again, and authorise the app anew if the token is refused"
+        "{0}; it was not repeated, as Salesforce may have rotated the refresh token. Try again, \
+         and authorise the app anew if the token is refused"
     )]
     RefreshInDoubt(Box<Error>),
     /// The credentials belong to another org than the one required.

@@ -25,8 +25,8 @@ pub struct Jwt {
 impl Jwt {
     /// `key_pem` is an unencrypted RSA key, as PKCS#1 or PKCS#8.
     ///
-    /// The audience is `login_url`, unless that is a My Domain: Salesforce then expects its production
-    /// or sandbox login host.
+    /// The audience is `login_url`, unless that is a My Domain: Salesforce then expects its
+    /// production or sandbox login host.
     pub fn new(
         login_url: LoginUrl,
         client_id: impl Into<String>,
@@ -34,7 +34,11 @@ impl Jwt {
         key_pem: &[u8],
     ) -> Result<Self> {
         if String::from_utf8_lossy(key_pem).contains("ENCRYPTED") {
-            return Err(Error::Invalid("the private key is encrypted; decrypt it with `openssl pkey -in old.key -out new.key`".into()));
+            return Err(Error::Invalid(
+                "the private key is encrypted; decrypt it with \
+                 `openssl pkey -in old.key -out new.key`"
+                    .into(),
+            ));
         }
         let key = EncodingKey::from_rsa_pem(key_pem).map_err(|_| unusable_key())?;
         let audience = default_audience(&login_url).to_string();
@@ -75,7 +79,12 @@ impl Jwt {
 
     fn assertion(&self) -> Result<String> {
         let expires = jsonwebtoken::get_current_timestamp() + LIFETIME_SECONDS;
-        let claims = json!({"iss": self.client_id, "sub": self.username, "aud": self.audience, "exp": expires});
+        let claims = json!({
+            "iss": self.client_id,
+            "sub": self.username,
+            "aud": self.audience,
+            "exp": expires,
+        });
         jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, &self.key)
             .map_err(|_| unusable_key())
     }

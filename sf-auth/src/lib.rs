@@ -1,6 +1,7 @@
 //! Salesforce OAuth flows, token caching and refresh-token storage.
 //!
-//! A [`TokenSource`] knows one way to log in. [`Tokens`] shares its session among any number of callers.
+//! A [`TokenSource`] knows one way to log in. [`Tokens`] shares its session among any number of
+//! callers.
 //!
 //! ```
 //! use std::sync::Arc;

@@ -10,7 +10,8 @@ pub enum NetworkError {
     Unreachable(String),
     /// The server's certificate was refused, so nothing was sent.
     #[error(
-        "{0}; if a proxy or private authority signed it, point SSL_CERT_FILE at that authority's certificate"
+        "{0}; if a proxy or private authority signed it, point SSL_CERT_FILE at that authority's \
+         certificate"
     )]
     Certificate(String),
     /// The connection broke.

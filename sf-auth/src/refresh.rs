@@ -12,13 +12,14 @@ use crate::{
     endpoint::{exchange, exposed},
 };
 
-const REMEDY: &str = "the refresh token has expired, was revoked or was rotated by another program; \
-    authorise the app again for a new one, and check login_url";
+const REMEDY: &str = "the refresh token has expired, was revoked or was rotated by another \
+    program; authorise the app again for a new one, and check login_url";
 
 /// Logs in with a refresh token.
 ///
-/// When Salesforce rotates the token, its successor is stored before anything else happens, by default
-/// in a [`FileStore`]. A later run that is given the original token then uses the successor.
+/// When Salesforce rotates the token, its successor is stored before anything else happens, by
+/// default in a [`FileStore`]. A later run that is given the original token then uses the
+/// successor.
 #[derive(Debug)]
 pub struct RefreshToken {
     login_url: LoginUrl,
@@ -77,7 +78,11 @@ impl RefreshToken {
             )
         };
         parse().ok_or_else(|| {
-            Error::Invalid("malformed sfdx auth URL: expected force://<clientId>:<clientSecret>:<refreshToken>@<host>".into())
+            Error::Invalid(
+                "malformed sfdx auth URL: expected \
+                 force://<clientId>:<clientSecret>:<refreshToken>@<host>"
+                    .into(),
+            )
         })
     }
 
@@ -121,7 +126,10 @@ impl RefreshToken {
         history.unsaved = successor.or(history.unsaved.take());
         if let Some(successor) = &history.unsaved {
             lease.replace(successor).await.map_err(|error| {
-                Error::Store(format!("Salesforce rotated the refresh token and the new one could not be stored, so the next run could not log in: {error}"))
+                Error::Store(format!(
+                    "Salesforce rotated the refresh token and the new one could not be stored, \
+                     so the next run could not log in: {error}"
+                ))
             })?;
             history.unsaved = None;
         }

@@ -12,8 +12,8 @@ use crate::{Result, endpoint::secure_origin};
 ///
 /// Its `Debug` output must hold no secret.
 pub trait TokenSource: Debug + Send + Sync + 'static {
-    /// Obtains a token. It is called once at first, and once more each time a token is rejected; never
-    /// twice at once, and never cancelled.
+    /// Obtains a token. It is called once at first, and once more each time a token is rejected;
+    /// never twice at once, and never cancelled.
     fn login<'a>(&'a self, http: &'a reqwest::Client) -> BoxFuture<'a, Result<Session>>;
 }
 

@@ -97,8 +97,8 @@ impl Password {
 
 impl TokenSource for Password {
     fn login<'a>(&'a self, http: &'a reqwest::Client) -> BoxFuture<'a, Result<Session>> {
-        const REMEDY: &str = "check username, password and security_token; orgs made since 2023 block this \
-            flow, so prefer client_credentials or jwt";
+        const REMEDY: &str = "check username, password and security_token; orgs made since 2023 \
+            block this flow, so prefer client_credentials or jwt";
         Box::pin(async move {
             let form = [
                 ("grant_type", "password"),

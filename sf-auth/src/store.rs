@@ -26,8 +26,8 @@ const LOCK_POLL: Duration = Duration::from_millis(20);
 pub trait TokenStore: Debug + Send + Sync + 'static {
     /// Waits for sole use of the credential `key`, a hash of its original token.
     ///
-    /// Using a rotated token twice revokes the app's access, so no two leases on one key may exist at
-    /// once, in any process that shares the store.
+    /// Using a rotated token twice revokes the app's access, so no two leases on one key may exist
+    /// at once, in any process that shares the store.
     fn lease<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Box<dyn TokenLease>>>;
 }
 
@@ -68,8 +68,8 @@ impl TokenLease for MemoryLease {
 /// Keeps tokens in a JSON file that only its owner can read, replaced atomically under a lock that
 /// holds across processes.
 ///
-/// The default file is the one that `SF_TOKEN_FILE` names, or else `salesforce-arrow/tokens.json` in the
-/// user's local data folder. It is written only when a token is rotated.
+/// The default file is the one that `SF_TOKEN_FILE` names, or else `salesforce-arrow/tokens.json`
+/// in the user's local data folder. It is written only when a token is rotated.
 #[derive(Debug, Clone)]
 pub struct FileStore {
     path: Option<PathBuf>,

@@ -62,7 +62,8 @@ impl Tokens {
         lock(&self.login).as_ref().is_some_and(|login| gave(login, session))
     }
 
-    /// Reports that Salesforce rejected `session`. If it is still the one in use, the next caller logs in.
+    /// Reports that Salesforce rejected `session`. If it is still the one in use, the next caller
+    /// logs in.
     pub fn reject(&self, session: &Arc<Session>) {
         lock(&self.login).take_if(|login| gave(login, session));
     }
@@ -75,7 +76,8 @@ impl Tokens {
         }
     }
 
-    /// The login is a task of its own, since one that is cancelled midway could lose a rotated token.
+    /// The login is a task of its own, since one that is cancelled midway could lose a rotated
+    /// token.
     fn start_login(&self) -> Login {
         let (source, http, org_id) = (self.source.clone(), self.http.clone(), self.org_id.clone());
         let login = async move {

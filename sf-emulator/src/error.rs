@@ -52,7 +52,8 @@ impl Error {
         Self::bad_request("QUERY_TIMEOUT", "Your query request was running for too long.")
     }
 
-    /// Salesforce puts an excerpt of the query, literals and all, before a message that quotes a name.
+    /// Salesforce puts an excerpt of the query, literals and all, before a message that quotes a
+    /// name.
     pub(crate) fn pointing_into(self, soql: &str) -> Self {
         const CONTEXT: usize = 30;
         let name = self.message.split(" '").nth(1).and_then(|rest| rest.split('\'').next());

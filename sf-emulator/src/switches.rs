@@ -163,7 +163,8 @@ switches! {
     daily_bulk_batches: u64 = 15_000,
     /// The user may hard-delete over Bulk.
     hard_delete_allowed: bool = true,
-    /// Bulk write jobs report every row as created, and neither parse nor store any. For benchmarks.
+    /// Bulk write jobs report every row as created, and neither parse nor store any. For
+    /// benchmarks.
     discard_ingest: bool = false,
 
     /// Deleting a row moves its `SystemModstamp`.

@@ -54,8 +54,8 @@ impl Opened {
 
 /// Runs `work` as a task of its own, which is aborted when this future is dropped.
 ///
-/// Whatever holds or awaits a request slot runs this way. A future that its owner stops polling, as a
-/// slow consumer does, would otherwise keep the slot from every other read.
+/// Whatever holds or awaits a request slot runs this way. A future that its owner stops polling, as
+/// a slow consumer does, would otherwise keep the slot from every other read.
 pub(crate) async fn detached<T: Send + 'static>(
     work: impl Future<Output = T> + Send + 'static,
 ) -> Result<T> {
@@ -91,7 +91,8 @@ impl Client {
             .await
             .map_err(|cause| Error::Network { path: path.to_owned(), cause })?;
         let (status, headers) = (response.status(), response.headers().clone());
-        tracing::debug!(method = %call.method, path, status = status.as_u16(), elapsed = ?sent.elapsed(), "reply");
+        let elapsed = sent.elapsed();
+        tracing::debug!(method = %call.method, path, status = status.as_u16(), ?elapsed, "reply");
         self.observe(&headers, instance, sent);
         drop(unanswered);
 

@@ -92,7 +92,8 @@ pub struct ResultLink(String);
 pub struct ResultPage {
     /// The rows that Salesforce says the page holds.
     pub rows: Option<u64>,
-    /// The page after it. Ignore this for links from [`QueryJob::result_pages`], which lists them all.
+    /// The page after it. Ignore this for links from [`QueryJob::result_pages`], which lists them
+    /// all.
     pub next: Option<ResultLink>,
     /// The CSV.
     pub body: ByteStream,

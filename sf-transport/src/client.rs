@@ -132,9 +132,9 @@ impl Client {
 
     /// A view for one statement, with counters of its own and a call budget.
     ///
-    /// A view made from such a view counts its own calls, and draws on the outer one's budget. So the
-    /// scans of one sync or SQL statement share a budget. Outside a statement only Bulk jobs and
-    /// [`admit`](Self::admit) are governed.
+    /// A view made from such a view counts its own calls, and draws on the outer one's budget. So
+    /// the scans of one sync or SQL statement share a budget. Outside a statement only Bulk jobs
+    /// and [`admit`](Self::admit) are governed.
     pub fn for_statement(&self, policy: Policy) -> Self {
         let meter = Meter { parent: Some(self.meter.clone()), ..Meter::default() };
         Self { meter: Arc::new(meter), ..self.with_policy(policy) }
@@ -201,8 +201,8 @@ impl Client {
         self.server_time().ok_or_else(|| Error::malformed(VERSIONS_PATH, "has no Date header"))
     }
 
-    /// Runs `work`, such as aborting a job, in the background for up to ten seconds. It may be called
-    /// from `Drop` on any thread.
+    /// Runs `work`, such as aborting a job, in the background for up to ten seconds. It may be
+    /// called from `Drop` on any thread.
     pub fn clean_up(&self, work: impl Future<Output = ()> + Send + 'static) {
         let current = Handle::try_current().ok();
         if let Some(runtime) = current.as_ref().or(self.shared.runtime.get()) {

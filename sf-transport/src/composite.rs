@@ -53,7 +53,13 @@ impl Client {
             return Ok(Vec::new());
         }
         let parts: Vec<_> = (reads.iter().enumerate())
-            .map(|(index, read)| json!({"method": "GET", "url": read.link(), "referenceId": reference(index)}))
+            .map(|(index, read)| {
+                json!({
+                    "method": "GET",
+                    "url": read.link(),
+                    "referenceId": reference(index),
+                })
+            })
             .collect();
         let queries: Vec<&str> = reads.iter().filter_map(|read| read.soql.as_deref()).collect();
         let mut call = Call::new(Method::POST, self.api_version().rest(resource), Replay::Safe)

@@ -26,8 +26,8 @@ const IDENTIFYING_HEADERS: [&str; 2] = ["sforce-locator", "sforce-numberofrecord
 
 /// An inflated body, piece by piece. Dropping it closes the connection.
 ///
-/// When the connection breaks, the body is fetched again under the retry policy and goes on from the
-/// same byte, provided that the new copy begins as the old one did.
+/// When the connection breaks, the body is fetched again under the retry policy and goes on from
+/// the same byte, provided that the new copy begins as the old one did.
 #[derive(Debug)]
 pub struct ByteStream {
     /// `Ok(None)` marks the end, so that a task that died is not taken for one that finished.

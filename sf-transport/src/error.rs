@@ -35,7 +35,8 @@ pub enum Error {
     },
     /// A passing fault outlasted the retry policy.
     #[error(
-        "{last} (gave up after {attempts} attempts; sf_retry_max and sf_retry_backoff_ms set how long to keep trying)"
+        "{last} (gave up after {attempts} attempts; sf_retry_max and sf_retry_backoff_ms set how \
+         long to keep trying)"
     )]
     GaveUp {
         /// How many tries were made.
@@ -86,7 +87,8 @@ pub enum Error {
     },
     /// A Bulk job outlasted the poll budget.
     #[error(
-        "Bulk job {id} had not finished after {polls} polls; raise sf_bulk_poll_budget or narrow the job"
+        "Bulk job {id} had not finished after {polls} polls; raise sf_bulk_poll_budget or narrow \
+         the job"
     )]
     PollBudget {
         /// The job's Id.
@@ -115,7 +117,8 @@ fn timeout_hint(cause: &sf_auth::NetworkError) -> &'static str {
 }
 
 impl Error {
-    /// An error for a reply that the caller found wanting. [`Retry`](crate::Retry) treats it as passing.
+    /// An error for a reply that the caller found wanting. [`Retry`](crate::Retry) treats it as
+    /// passing.
     pub fn malformed(path: impl Into<String>, problem: impl Into<String>) -> Self {
         Self::Malformed { path: path.into(), problem: problem.into() }
     }
@@ -196,7 +199,8 @@ impl ApiError {
             }
             (_, 429) => "Salesforce is limiting the request rate; lower max_in_flight or try later",
             ("REQUEST_LIMIT_EXCEEDED", _) => {
-                "the org's API allowance is spent and the result is incomplete; wait for the allowance to recover"
+                "the org's API allowance is spent and the result is incomplete; wait for the \
+                 allowance to recover"
             }
             ("INVALID_SESSION_ID" | "InvalidSessionId", _) => {
                 "logging in again did not help; replace access_token if you gave one, or else \
@@ -207,7 +211,8 @@ impl ApiError {
             }
             ("OPERATION_TOO_LARGE", _) => "narrow the filter, or read over Bulk",
             ("INVALID_FIELD", _) => {
-                "check the field's API name and the user's field-level security, then refresh the metadata"
+                "check the field's API name and the user's field-level security, then refresh the \
+                 metadata"
             }
             ("INVALID_TYPE", _) => "check the object's API name and that the user may read it",
             ("API_DISABLED_FOR_ORG" | "API_CURRENTLY_DISABLED", _) => {

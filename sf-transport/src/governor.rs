@@ -66,7 +66,8 @@ pub struct Verdict {
     pub remaining: Option<u64>,
     /// The calls held back.
     pub threshold: Option<u64>,
-    /// Whether the work fits. With [`enforce`](crate::QuotaPolicy::enforce) off it goes ahead anyway.
+    /// Whether the work fits. With [`enforce`](crate::QuotaPolicy::enforce) off it goes ahead
+    /// anyway.
     pub allowed: bool,
     /// Why, and which setting changes it.
     pub reason: String,
@@ -98,7 +99,8 @@ impl Client {
     }
 
     /// Checks that about `calls` more calls fit in the statement's budget and outside the org's
-    /// reserve. It costs no call. `work` names the job in a refusal, as in "reading Task over REST".
+    /// reserve. It costs no call. `work` names the job in a refusal, as in "reading Task over
+    /// REST".
     pub fn admit(&self, work: &str, calls: u64) -> Result<()> {
         self.admit_given(work, calls, self.api_usage())
     }
@@ -123,7 +125,8 @@ impl Client {
             Err(_) if quota.fail_open => Arc::default(),
             Err(error) => {
                 let reason = format!(
-                    "quota: the org's limits are unavailable and sf_quota_fail_open is false: {error}"
+                    "quota: the org's limits are unavailable and sf_quota_fail_open is false: \
+                     {error}"
                 );
                 return self.decide(self.verdict(None, None, false, reason));
             }
@@ -172,8 +175,8 @@ impl Client {
             && spent.saturating_add(calls) > budget
         {
             let reason = format!(
-                "quota: {work} would take about {calls} more API calls after {spent}, and one statement \
-                 may make {budget}; narrow it, use Bulk, or raise sf_quota_call_budget"
+                "quota: {work} would take about {calls} more API calls after {spent}, and one \
+                 statement may make {budget}; narrow it, use Bulk, or raise sf_quota_call_budget"
             );
             return self.decide(self.verdict(Some(QuotaLimit::CallBudget), usage, false, reason));
         }
@@ -195,8 +198,9 @@ impl Client {
             format!("{remaining} API calls remain, above the reserve of {reserve}")
         } else {
             format!(
-                "quota: {work} would eat into the org's reserve: {remaining} of {} daily API calls remain \
-                 and {reserve} are held back; wait, or lower sf_quota_reserve_pct and sf_quota_min_remaining",
+                "quota: {work} would eat into the org's reserve: {remaining} of {} daily API \
+                 calls remain and {reserve} are held back; wait, or lower sf_quota_reserve_pct \
+                 and sf_quota_min_remaining",
                 known.max
             )
         };

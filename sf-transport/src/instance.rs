@@ -64,7 +64,8 @@ impl Ledger {
         Some(ApiUsage { used: usage.used.saturating_add(self.unanswered), ..usage })
     }
 
-    /// Usage does fall as old calls expire, but of two overlapping calls the higher figure is the later.
+    /// Usage does fall as old calls expire, but of two overlapping calls the higher figure is the
+    /// later.
     pub(crate) fn report(&mut self, usage: ApiUsage, sent: Instant) {
         let overtaken =
             self.reported.is_some_and(|(known, at)| sent < at && usage.used < known.used);

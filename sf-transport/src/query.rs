@@ -102,7 +102,9 @@ impl Client {
                 if page.done {
                     break;
                 }
-                let next = page.next_records_url.ok_or_else(|| Error::malformed(&path, "is unfinished but names no next page"))?;
+                let next = page.next_records_url.ok_or_else(|| {
+                    Error::malformed(&path, "is unfinished but names no next page")
+                })?;
                 if !cursors.insert(next.clone()) || cursors.len() >= MAX_PAGES {
                     Err(Error::malformed(&path, "repeats a page cursor or never ends"))?;
                 }
@@ -142,7 +144,8 @@ pub(crate) fn check_length(soql: &str) -> Result<()> {
     match soql.chars().count() {
         0..=MAX_SOQL_CHARS => Ok(()),
         length => Err(Error::Invalid(format!(
-            "the query has {length} characters and Salesforce allows {MAX_SOQL_CHARS}; select fewer fields or shorten the filter"
+            "the query has {length} characters and Salesforce allows {MAX_SOQL_CHARS}; select \
+             fewer fields or shorten the filter"
         ))),
     }
 }

@@ -55,13 +55,15 @@ impl Renewal {
         if self.further_rejections > MAX_FURTHER_REJECTIONS {
             return false;
         }
-        // A refresh can end the previous token, so a 401 for one that is already replaced says nothing.
+        // A refresh can end the previous token, so a 401 for one that is already replaced says
+        // nothing.
         if !tokens.is_current(rejected) {
             return true;
         }
         let hopeless = match (call.reads_cursor, again) {
             (true, true) => true,
-            // Logging in for a cursor that died with an earlier session would kill those of other reads.
+            // Logging in for a cursor that died with an earlier session would kill those of other
+            // reads.
             (true, false) => replaced && is_alive(client, rejected).await,
             // A new session that has worked in the meantime has really ended too.
             (false, again) => again && !has_worked,

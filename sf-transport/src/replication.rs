@@ -37,8 +37,9 @@ pub struct DeletedRecord {
 impl Client {
     /// The rows of `object` deleted from `start` to `end`, by getDeleted.
     ///
-    /// Salesforce works in whole minutes, so rows just outside the window can be among them. A window
-    /// that is too short starts earlier, and one with more rows than a call may return is split.
+    /// Salesforce works in whole minutes, so rows just outside the window can be among them. A
+    /// window that is too short starts earlier, and one with more rows than a call may return is
+    /// split.
     pub async fn deleted(
         &self,
         object: &str,

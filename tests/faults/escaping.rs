@@ -108,7 +108,10 @@ async fn a_raw_filter_is_one_condition_or_is_refused_unsent() {
         let Some(Condition::And(parts)) = query.filter else {
             panic!("{raw:?} replaced the filter")
         };
-        let is_typed = |part: &Condition| matches!(part, Condition::Compare { expr: Expr::Field(path), .. } if path.is("Third__c"));
+        let is_typed = |part: &Condition| match part {
+            Condition::Compare { expr: Expr::Field(path), .. } => path.is("Third__c"),
+            _ => false,
+        };
         assert!(parts.iter().any(is_typed) && query.limit.is_none(), "{raw:?} left its place");
         sent += 1;
     }

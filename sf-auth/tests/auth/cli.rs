@@ -24,7 +24,11 @@ async fn login(source: SfCli, script: &str) -> (Result<Session>, String) {
 }
 
 fn display(token: &str) -> String {
-    let org = json!({"id": "00D000000000001EAA", "accessToken": token, "instanceUrl": "http://127.0.0.1:1/"});
+    let org = json!({
+        "id": "00D000000000001EAA",
+        "accessToken": token,
+        "instanceUrl": "http://127.0.0.1:1/",
+    });
     format!("echo '{}'", json!({"status": 0, "result": org, "warnings": []}))
 }
 

@@ -121,7 +121,10 @@ async fn a_wrong_password_is_tried_once_however_many_callers_wait() {
 #[tokio::test]
 async fn a_refusal_that_echoes_a_secret_is_masked() {
     let emulator = Emulator::start().unwrap();
-    let echo = serde_json::json!({"error": "invalid_grant", "error_description": emulator.credentials().refresh_token});
+    let echo = serde_json::json!({
+        "error": "invalid_grant",
+        "error_description": emulator.credentials().refresh_token,
+    });
     emulator.inject(Rule::new(Fault::reply(400, &echo.to_string())).on(Route::Token));
     assert_no_secret(
         &emulator,
@@ -167,7 +170,12 @@ fn a_login_url_is_https_or_loopback_and_may_end_in_the_token_path() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 500, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 500,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn an_auth_url_never_shows_its_token(noise in "[a:@/=. é%-]{0,3}", place in 0..50_usize) {

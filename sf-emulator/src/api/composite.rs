@@ -85,7 +85,8 @@ pub(super) fn run(state: &Arc<State>, outer: &Request) -> Result<Reply> {
     if !batch && !parts.iter().all(well_named) {
         return Err(Error::bad_request(
             "JSON_PARSER_ERROR",
-            "Provided referenceId must start with a letter or a number, and it can contain only letters, numbers, and underscores",
+            "Provided referenceId must start with a letter or a number, and it can contain only \
+             letters, numbers, and underscores",
         ));
     }
     if batch {
@@ -108,7 +109,8 @@ pub(super) fn run(state: &Arc<State>, outer: &Request) -> Result<Reply> {
             format!(r#"{{"statusCode":{status},"result":{body}}}"#)
         } else {
             let id = json!(part.reference_id);
-            format!(r#"{{"body":{body},"httpHeaders":{{}},"httpStatusCode":{status},"referenceId":{id}}}"#)
+            let rest = format!(r#""httpStatusCode":{status},"referenceId":{id}"#);
+            format!(r#"{{"body":{body},"httpHeaders":{{}},{rest}}}"#)
         });
     }
     let results = results.join(",");

@@ -35,7 +35,8 @@ pub(super) fn object(org: &Org, request: &Request) -> Result<Reply> {
         for list in ["actionOverrides", "namedLayoutInfos", "supportedScopes"] {
             describe[list] = json!([]);
         }
-        let absent = "defaultImplementation extendedBy extendsInterfaces implementedBy implementsInterfaces listviewable lookupLayoutable networkScopeFieldName";
+        let absent = "defaultImplementation extendedBy extendsInterfaces implementedBy \
+            implementsInterfaces listviewable lookupLayoutable networkScopeFieldName";
         absent.split(' ').for_each(|key| describe[key] = Json::Null);
         describe["compactLayoutable"] = describe["layoutable"].clone();
         describe["searchLayoutable"] = describe["layoutable"].clone();
@@ -82,9 +83,14 @@ fn summary(object: &Object, base: &str) -> Json {
         "searchable": object.createable,
         "associateEntityType": null,
         "associateParentEntity": null,
-        "urls": { "sobject": url, "describe": format!("{url}/describe"), "rowTemplate": format!("{url}/{{ID}}") },
+        "urls": {
+            "sobject": url,
+            "describe": format!("{url}/describe"),
+            "rowTemplate": format!("{url}/{{ID}}"),
+        },
     });
-    let unset = "activateable deepCloneable deprecatedAndHidden feedEnabled hasSubtypes isInterface isSubtype mergeable mruEnabled";
+    let unset = "activateable deepCloneable deprecatedAndHidden feedEnabled hasSubtypes \
+        isInterface isSubtype mergeable mruEnabled";
     unset.split(' ').for_each(|key| summary[key] = false.into());
     let associate = ["History", "Share", "Feed", "ChangeEvent"]
         .into_iter()
@@ -103,7 +109,15 @@ fn field(field: &Field) -> Json {
         members.remove("formula");
         members.remove("childRelationshipName");
     }
-    let entry = |value| json!({ "active": true, "defaultValue": false, "label": value, "validFor": null, "value": value });
+    let entry = |value| {
+        json!({
+            "active": true,
+            "defaultValue": false,
+            "label": value,
+            "validFor": null,
+            "value": value,
+        })
+    };
     json["picklistValues"] = field.picklist_values.iter().map(entry).collect();
     json["byteLength"] = (field.length * if field.kind.is_id() { 1 } else { 3 }).into();
     json["calculatedFormula"] =
@@ -116,9 +130,12 @@ fn field(field: &Field) -> Json {
     json["defaultValue"] = (field.kind == Kind::Boolean).then_some(false).into();
     json["extraTypeInfo"] = (field.kind == Kind::TextArea).then_some("plaintextarea").into();
     json["soapType"] = soap_type(field.kind).into();
-    let unset = "aiPredictionField dependentPicklist deprecatedAndHidden displayLocationInDecimal formulaTreatNullNumberAsZero htmlFormatted queryByDistance restrictedDelete searchPrefilterable writeRequiresMasterRead";
+    let unset = "aiPredictionField dependentPicklist deprecatedAndHidden displayLocationInDecimal \
+        formulaTreatNullNumberAsZero htmlFormatted queryByDistance restrictedDelete \
+        searchPrefilterable writeRequiresMasterRead";
     unset.split(' ').for_each(|key| json[key] = false.into());
-    let absent = "controllerName defaultValueFormula filteredLookupInfo inlineHelpText mask maskType referenceTargetField relationshipOrder";
+    let absent = "controllerName defaultValueFormula filteredLookupInfo inlineHelpText mask \
+        maskType referenceTargetField relationshipOrder";
     absent.split(' ').for_each(|key| json[key] = Json::Null);
     json
 }
@@ -161,7 +178,8 @@ fn record_types(object: &Object, base: &str) -> Json {
     let own = (1..)
         .zip(&object.record_types)
         .map(|(serial, name)| (Id::new("012", HOME_INSTANCE, serial), name.as_str()));
-    let each = own.chain([(Id::new("012", b"000", 0), "Master")]).enumerate().map(|(position, (id, name))| {
+    let master = (Id::new("012", b"000", 0), "Master");
+    let each = own.chain([master]).enumerate().map(|(position, (id, name))| {
         json!({
             "active": true,
             "available": true,

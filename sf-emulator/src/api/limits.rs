@@ -23,9 +23,11 @@ pub(super) fn limits(state: &State, org: &Org) -> Result<Reply> {
     let limits = json!({
         "ConcurrentSyncReportRuns": limit(20, 0),
         "DailyApiRequests": limit(org.switches.daily_api_limit, state.api_usage.load(Relaxed)),
-        "DailyBulkApiBatches": limit(org.switches.daily_bulk_batches, state.write_jobs.lock().batches_today(org)),
+        "DailyBulkApiBatches":
+            limit(org.switches.daily_bulk_batches, state.write_jobs.lock().batches_today(org)),
         "DailyBulkV2QueryFileStorageMB": limit(976_562, 0),
-        "DailyBulkV2QueryJobs": limit(org.switches.daily_query_jobs, state.query_jobs.lock().started_today(org)),
+        "DailyBulkV2QueryJobs":
+            limit(org.switches.daily_query_jobs, state.query_jobs.lock().started_today(org)),
         "HourlySyncReportRuns": limit(500, 0),
     });
     Ok(Reply::json(200, &limits))
@@ -48,7 +50,10 @@ pub(super) fn record_counts(org: &Org, request: &Request) -> Result<Reply> {
         .filter(|name| asked(name) && counted(name));
     let counts = names.filter_map(|name| {
         let rows = query::rows(org, &format!("SELECT Id FROM {name}")).ok()?.selection.len();
-        Some(json!({ "count": (rows as f64 * org.switches.record_count_factor) as u64, "name": name }))
+        Some(json!({
+            "count": (rows as f64 * org.switches.record_count_factor) as u64,
+            "name": name,
+        }))
     });
     Ok(Reply::json(200, &json!({ "sObjects": counts.collect::<Json>() })))
 }

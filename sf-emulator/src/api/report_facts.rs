@@ -127,7 +127,10 @@ fn total(org: &Org, name: &str, column: &Column, rows: &[Row<'_>]) -> Json {
         Some(b'm') => numbers.into_iter().reduce(f64::min),
         _ => numbers.into_iter().reduce(f64::max),
     };
-    json!({ "label": label(&total.map_or(Value::Null, Value::Number), column.kind()), "value": total })
+    json!({
+        "label": label(&total.map_or(Value::Null, Value::Number), column.kind()),
+        "value": total,
+    })
 }
 
 /// A value as a user in the United States sees it.

@@ -15,7 +15,12 @@ const RECENTLY_VIEWED: usize = 200;
 
 pub(super) fn handle(org: &Org, request: &Request) -> Result<Reply> {
     let url = |id: &Id| format!("{}/analytics/reports/{id}", request.base());
-    let links = |id| json!({ "describeUrl": format!("{}/describe", url(id)), "instancesUrl": format!("{}/instances", url(id)) });
+    let links = |id| {
+        json!({
+            "describeUrl": format!("{}/describe", url(id)),
+            "instancesUrl": format!("{}/instances", url(id)),
+        })
+    };
     if request.segment(2).is_empty() {
         let entries = org.reports.iter().take(RECENTLY_VIEWED).map(|(id, report)| {
             merged(links(id), json!({ "id": id.as_str(), "name": report.name, "url": url(id) }))
@@ -29,7 +34,10 @@ pub(super) fn handle(org: &Org, request: &Request) -> Result<Reply> {
         "describe" => {
             let columns =
                 [&saved.columns[..], &saved.other_columns, &saved.down, &saved.across].concat();
-            let category = json!({ "label": org.object(&saved.object)?.label, "columns": column_info(org, saved, &columns)? });
+            let category = json!({
+                "label": org.object(&saved.object)?.label,
+                "columns": column_info(org, saved, &columns)?,
+            });
             let types = json!({ "reportTypeMetadata": { "categories": [category] } });
             Ok(Reply::json(200, &merged(metadata(org, id, saved)?, types)))
         }
@@ -80,11 +88,20 @@ fn with_posted_filters(org: &Org, saved: &Report, request: &Request) -> Result<R
 }
 
 fn metadata(org: &Org, id: &Id, report: &Report) -> Result<Json> {
-    let grouping = |column: &ReportColumn| json!({ "name": column.token, "sortOrder": "Asc", "dateGranularity": "None" });
+    let grouping = |column: &ReportColumn| {
+        json!({
+            "name": column.token,
+            "sortOrder": "Asc",
+            "dateGranularity": "None",
+        })
+    };
     let mut aggregates = Map::new();
     for name in &report.aggregates {
         let (verb, column) = report.aggregate(name)?;
-        let info = json!({ "label": format!("{verb} {}", column.label), "dataType": data_type(org, report, column)? });
+        let info = json!({
+            "label": format!("{verb} {}", column.label),
+            "dataType": data_type(org, report, column)?,
+        });
         aggregates.insert(name.clone(), info);
     }
     aggregates.insert("RowCount".into(), json!({ "label": "Record Count", "dataType": "int" }));
@@ -105,9 +122,13 @@ fn metadata(org: &Org, id: &Id, report: &Report) -> Result<Json> {
             "developerName": report.developer_name(),
             "currency": null,
             "reportFormat": report.format().to_uppercase(),
-            "reportType": { "type": report.report_type, "label": format!("{}s", org.object(&report.object)?.label) },
+            "reportType": {
+                "type": report.report_type,
+                "label": format!("{}s", org.object(&report.object)?.label),
+            },
             "detailColumns": report.columns.iter().map(|column| &column.token).collect::<Vec<_>>(),
-            "aggregates": report.aggregates.iter().map(String::as_str).chain(["RowCount"]).collect::<Vec<_>>(),
+            "aggregates":
+                Vec::from_iter(report.aggregates.iter().map(String::as_str).chain(["RowCount"])),
             "groupingsDown": report.down.iter().map(grouping).collect::<Json>(),
             "groupingsAcross": report.across.iter().map(grouping).collect::<Json>(),
             "reportFilters": report.filters,

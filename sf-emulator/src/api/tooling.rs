@@ -10,7 +10,8 @@ pub(super) fn catalog(org: &Org, request: &Request) -> Result<Org> {
     let soql = request.soql.as_deref().unwrap_or_default();
     if query::parse(soql)?.from.is("FieldDefinition") && !soql.to_lowercase().contains(" where ") {
         return Err(Error::malformed(
-            "FieldDefinition: a filter on a reified column is required [EntityDefinitionId, DurableId]",
+            "FieldDefinition: a filter on a reified column is required [EntityDefinitionId, \
+             DurableId]",
         ));
     }
     let names = ["DurableId", "QualifiedApiName", "Label"].map(Field::text);
@@ -55,7 +56,12 @@ pub(super) fn catalog(org: &Org, request: &Request) -> Result<Org> {
     )?;
     let mentioned = soql.to_lowercase();
     for object in org.tables.iter().map(|table| &table.object) {
-        let row = json!({ "DurableId": object.name, "QualifiedApiName": object.name, "Label": object.label, "KeyPrefix": object.key_prefix });
+        let row = json!({
+            "DurableId": object.name,
+            "QualifiedApiName": object.name,
+            "Label": object.label,
+            "KeyPrefix": object.key_prefix,
+        });
         let entity = catalog.insert("EntityDefinition", row)?;
         if !mentioned.contains(&object.name.to_lowercase()) {
             continue;
@@ -80,7 +86,9 @@ pub(super) fn catalog(org: &Org, request: &Request) -> Result<Org> {
                 "IsApiFilterable": field.filterable,
                 "IsApiSortable": field.sortable,
                 "IsApiGroupable": field.groupable,
-                "ReferenceTo": { "referenceTo": Some(&field.reference_to).filter(|targets| !targets.is_empty()) },
+                "ReferenceTo": {
+                    "referenceTo": Some(&field.reference_to).filter(|targets| !targets.is_empty()),
+                },
                 "RelationshipName": field.relationship_name,
             });
             catalog.insert("FieldDefinition", row)?;

@@ -98,10 +98,14 @@ fn compress(pieces: Pieces) -> Frames {
 
 /// Sends frames, no faster than the wide-area profile allows if `paced`.
 pub(super) fn send(frames: Frames, paced: bool, fault: Option<Fault>, in_flight: InFlight) -> Body {
+    let breaks_at = match fault {
+        Some(Fault::Cut(part) | Fault::TruncateGzip(part)) => Some(part),
+        Some(Fault::StallBody(_)) => Some(0.5),
+        _ => None,
+    };
     Body::from_stream(async_stream::stream! {
-        if let Some(fault @ (Fault::Cut(_) | Fault::TruncateGzip(_) | Fault::StallBody(_))) = fault {
+        if let Some((fault, part)) = fault.zip(breaks_at) {
             let mut rest = Bytes::from(frames.map(|(bytes, _)| bytes).collect::<Vec<_>>().concat());
-            let part = if let Fault::Cut(part) | Fault::TruncateGzip(part) = fault { part } else { 0.5 };
             yield Ok(rest.split_to(portion(rest.len(), part)));
             if let Fault::StallBody(millis) = fault {
                 sleep(Duration::from_millis(millis)).await;
@@ -117,7 +121,8 @@ pub(super) fn send(frames: Frames, paced: bool, fault: Option<Fault>, in_flight:
         while let Some((bytes, content)) = frames.next() {
             sent += content;
             if paced {
-                sleep_until(start + Duration::from_secs_f64(sent as f64 / wan::DOWNLOAD_BYTES_PER_SECOND)).await;
+                let seconds = sent as f64 / wan::DOWNLOAD_BYTES_PER_SECOND;
+                sleep_until(start + Duration::from_secs_f64(seconds)).await;
             }
             // The client may send its next request as soon as it has the last byte.
             if frames.peek().is_none() {

@@ -88,7 +88,8 @@ pub(super) fn run(
     let rows: Vec<_> =
         shown.map(|group| selected.iter().map(|at| group[*at].clone()).collect()).collect();
     if rows.len() > MAX_GROUPS {
-        let message = "Aggregate query does not support queryMore(), use LIMIT to restrict the results to a single batch";
+        let message = "Aggregate query does not support queryMore(), use LIMIT to restrict the \
+            results to a single batch";
         return Err(Error::bad_request("EXCEEDED_ID_LIMIT", message));
     }
     Ok(Groups { keys, rows })

@@ -217,7 +217,8 @@ fn children(
     let (org, wanted) = (parent.org, query.from.leaf());
     if depth >= MAX_SUBQUERY_DEPTH {
         return Err(Error::malformed(
-            "SOQL statements cannot query aggregate relationships more than 5 levels away from the root",
+            "SOQL statements cannot query aggregate relationships more than 5 levels away from \
+             the root",
         ));
     }
     let relationship = org.lookups_to(&parent.object.name).find_map(|(position, lookup)| {

@@ -73,7 +73,8 @@ impl Scope<'_> {
         }
         if joins.iter().any(|(_, _, nested)| *nested) {
             return Err(Error::malformed(
-                "Semi join sub-selects are only allowed at the top level WHERE expressions and not in nested WHERE expressions.",
+                "Semi join sub-selects are only allowed at the top level WHERE expressions and \
+                 not in nested WHERE expressions.",
             ));
         }
         if !self.object.disjunctions && joins_fields_with_or(condition) {

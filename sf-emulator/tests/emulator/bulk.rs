@@ -13,7 +13,12 @@ async fn page(api: &Api, path: &str) -> (String, String) {
 #[tokio::test]
 async fn every_cell_is_quoted_and_results_are_a_snapshot() {
     let api = Api::start();
-    let job = api.job("SELECT LongText__c, Currency__c, DateTime__c, Account__r.Active__c FROM AllTypes__c LIMIT 2").await;
+    let job = api
+        .job(
+            "SELECT LongText__c, Currency__c, DateTime__c, Account__r.Active__c \
+             FROM AllTypes__c LIMIT 2",
+        )
+        .await;
     api.emulator
         .edit(|org| org.update_where("AllTypes__c", "Id != null", json!({ "Currency__c": 1 })))
         .unwrap();

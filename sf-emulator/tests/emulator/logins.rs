@@ -36,7 +36,12 @@ async fn an_assertion_needs_the_right_signature_audience_user_and_time() {
     let key =
         EncodingKey::from_rsa_pem(api.emulator.jwt_private_key().unwrap().as_bytes()).unwrap();
     let signed = |claim: &str, value: Json| {
-        let mut claims = json!({ "iss": known.client_id, "sub": known.username, "aud": api.emulator.url(), "exp": now + 180 });
+        let mut claims = json!({
+            "iss": known.client_id,
+            "sub": known.username,
+            "aud": api.emulator.url(),
+            "exp": now + 180,
+        });
         claims[claim] = value;
         jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, &key).unwrap()
     };

@@ -82,7 +82,8 @@ async fn query_pages_and_errors_have_the_recorded_shape() {
         ("query/parent.json", "SELECT Name, Owner.Name FROM Account"),
         (
             "query/child-subquery.json",
-            "SELECT Account.Name, (SELECT Contact.FirstName, Contact.LastName FROM Account.Contacts) FROM Account",
+            "SELECT Account.Name, (SELECT Contact.FirstName, Contact.LastName FROM \
+             Account.Contacts) FROM Account",
         ),
         ("query/content-version-blob.json", "SELECT VersionData FROM ContentVersion"),
         ("query/aggregate-count-id.json", "SELECT COUNT(Id) FROM Account"),
@@ -107,7 +108,8 @@ async fn query_pages_and_errors_have_the_recorded_shape() {
         &[api.query("SELECT Address, City, FirstName FROM Lead").await.1],
         &["nextRecordsUrl", "CleanStatus", "state:", "postalCode:"],
     );
-    let typed = "SELECT Id, Subject, TYPEOF Who WHEN Contact THEN LastName, Email WHEN Lead THEN LastName, Company END, TYPEOF What WHEN Account THEN Name, Phone ELSE Id END FROM Task";
+    let typed = "SELECT Id, Subject, TYPEOF Who WHEN Contact THEN LastName, Email WHEN Lead THEN \
+        LastName, Company END, TYPEOF What WHEN Account THEN Name, Phone ELSE Id END FROM Task";
     assert_like(
         "query/typeof-null-parent.json",
         &[api.query(typed).await.1],
@@ -151,7 +153,13 @@ async fn jobs_limits_logins_and_replication_have_the_recorded_shape() {
         &[api.get("limits/recordCount?sObjects=Account").await.1],
         &[],
     );
-    let part = |url: &str| json!({ "method": "GET", "url": format!("/services/data/v66.0/query?q=select+count()+from+{url}"), "referenceId": url });
+    let part = |url: &str| {
+        json!({
+            "method": "GET",
+            "url": format!("/services/data/v66.0/query?q=select+count()+from+{url}"),
+            "referenceId": url,
+        })
+    };
     assert_like(
         "query/count-in-composite.json",
         &[api

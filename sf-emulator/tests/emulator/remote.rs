@@ -13,7 +13,15 @@ async fn objects_rows_switches_and_faults_are_set_over_http() {
         assert_eq!(status, 200, "{reply}");
         reply
     };
-    command("define", json!({ "name": "Ship__c", "bulk": false, "fields": [{ "name": "Crew__c", "type": "int" }] })).await;
+    command(
+        "define",
+        json!({
+            "name": "Ship__c",
+            "bulk": false,
+            "fields": [{ "name": "Crew__c", "type": "int" }],
+        }),
+    )
+    .await;
     command("generate", json!({ "object": "Ship__c", "rows": 4, "cycle": { "Crew__c": [1, 2] } }))
         .await;
     let ids = command(

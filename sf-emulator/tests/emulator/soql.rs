@@ -105,12 +105,20 @@ fn relationships_lead_up_down_and_across() {
 #[test]
 fn aggregates_skip_nulls_and_merge_case() {
     let org = Org::demo().unwrap();
-    let groups = org.query("SELECT Industry, COUNT(Id), SUM(NumberOfEmployees) staff FROM Account GROUP BY Industry HAVING COUNT(Id) > 2").unwrap();
+    let groups = org
+        .query(
+            "SELECT Industry, COUNT(Id), SUM(NumberOfEmployees) staff FROM Account \
+             GROUP BY Industry HAVING COUNT(Id) > 2",
+        )
+        .unwrap();
     assert_eq!(
         groups,
-        [
-            json!({ "attributes": { "type": "AggregateResult" }, "Industry": "Technology", "expr0": 3, "staff": 1510 })
-        ]
+        [json!({
+            "attributes": { "type": "AggregateResult" },
+            "Industry": "Technology",
+            "expr0": 3,
+            "staff": 1510,
+        })]
     );
     let nothing = org
         .query("SELECT SUM(Amount), COUNT(Amount) FROM Opportunity WHERE Amount = null")

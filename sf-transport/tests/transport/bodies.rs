@@ -77,9 +77,9 @@ async fn a_result_page_that_comes_back_with_another_size_is_refused() {
 
 #[tokio::test]
 async fn a_page_that_is_cut_at_any_byte_is_fetched_again() {
-    let page = r#"{"totalSize":1,"done":true,"records":[{"Contacts":{"totalSize":0,"done":true,"records":[]}}]}"#;
+    let page = format!(r#"{{"totalSize":1,"done":true,"records":[{{"Contacts":{EMPTY_PAGE}}}]}}"#);
     for kept in 0..page.len() {
-        let server = Scripted::start([answer(200, &page[..kept]), answer(200, page)]).await;
+        let server = Scripted::start([answer(200, &page[..kept]), answer(200, &*page)]).await;
         assert_eq!(
             server.client().query("q", QueryApi::Query).await.unwrap(),
             page,

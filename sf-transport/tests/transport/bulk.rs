@@ -82,7 +82,8 @@ async fn a_job_that_fails_or_is_aborted_ends_the_wait_with_its_id() {
         let mut job = start(&connect(&emulator)).await;
         let error = job.wait().await.unwrap_err();
         assert!(
-            matches!(&error, Error::JobEnded { id, state, .. } if id == job.id() && *state == expected),
+            matches!(&error, Error::JobEnded { id, state, .. }
+                if id == job.id() && *state == expected),
             "{error}"
         );
     }

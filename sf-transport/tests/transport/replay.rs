@@ -123,7 +123,8 @@ async fn a_read_only_client_sends_no_write() {
 
 #[tokio::test]
 async fn bulk_1_gets_its_own_header_and_its_expired_session_is_renewed() {
-    let expired = "<error><exceptionCode>InvalidSessionId</exceptionCode><exceptionMessage>x</exceptionMessage></error>";
+    let expired = "<error><exceptionCode>InvalidSessionId</exceptionCode>\
+        <exceptionMessage>x</exceptionMessage></error>";
     let invalid = r#"{"exceptionCode":"InvalidJob","exceptionMessage":"Invalid job id"}"#;
     let server = Scripted::start([answer(400, expired), answer(400, invalid)]).await;
     let client = server.client();
@@ -154,12 +155,8 @@ async fn a_refusal_is_asked_for_again_only_if_its_code_was_cut_off() {
 #[tokio::test]
 async fn a_query_refused_for_its_length_goes_through_composite_whose_parts_are_retried() {
     let composite = |status: u16, body: &str| {
-        answer(
-            200,
-            format!(
-                r#"{{"compositeResponse":[{{"body":{body},"httpStatusCode":{status},"referenceId":"part0"}}]}}"#
-            ),
-        )
+        let part = format!(r#"{{"body":{body},"httpStatusCode":{status},"referenceId":"part0"}}"#);
+        answer(200, format!(r#"{{"compositeResponse":[{part}]}}"#))
     };
     let unavailable = r#"[{"errorCode":"SERVER_UNAVAILABLE","message":"down"}]"#;
     let server =
@@ -172,7 +169,8 @@ async fn a_query_refused_for_its_length_goes_through_composite_whose_parts_are_r
 #[tokio::test]
 async fn pages_that_go_round_in_a_circle_end_in_an_error() {
     use futures::TryStreamExt;
-    let page = r#"{"totalSize":9,"done":false,"nextRecordsUrl":"/services/data/v66.0/query/a-1","records":[{}]}"#;
+    let page = r#"{"totalSize":9,"done":false,
+        "nextRecordsUrl":"/services/data/v66.0/query/a-1","records":[{}]}"#;
     let server = Scripted::start([answer(200, page)]).await;
     let records = server.client().query_records::<serde_json::Value>("q", QueryApi::Query);
     assert!(records.try_concat().await.unwrap_err().to_string().contains("repeats a page cursor"));

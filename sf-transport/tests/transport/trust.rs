@@ -111,7 +111,11 @@ async fn errors_repeat_neither_literals_nor_the_token() {
     let message = format!(
         "\n{soql}\n ^\nERROR at Row:1:Column:30\ninvalid ID field: marker-literal for {TOKEN}"
     );
-    let failed = serde_json::json!({"id": JOB_ID, "state": "Failed", "errorMessage": message.replace(TOKEN, "")});
+    let failed = serde_json::json!({
+        "id": JOB_ID,
+        "state": "Failed",
+        "errorMessage": message.replace(TOKEN, ""),
+    });
     for failure in [
         refusal(400, "INVALID_QUERY_FILTER_OPERATOR", &message),
         answer(500, message.clone()),
@@ -148,13 +152,20 @@ async fn a_proxy_carries_the_requests_and_its_password_stays_out_of_errors() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 300, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 300,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn a_literal_that_salesforce_quotes_is_hidden(noise in "[a-z' \\\\%é.()-]{0,12}") {
         let literal = format!("mark{noise}er");
-        let soql = format!("SELECT Id FROM A WHERE B = '{}'", literal.replace('\\', "\\\\").replace('\'', "\\'"));
-        let body = serde_json::json!([{"errorCode": "X", "message": format!("bad value: {literal} in {soql}")}]);
+        let escaped = literal.replace('\\', "\\\\").replace('\'', "\\'");
+        let soql = format!("SELECT Id FROM A WHERE B = '{escaped}'");
+        let message = format!("bad value: {literal} in {soql}");
+        let body = serde_json::json!([{"errorCode": "X", "message": message}]);
         let error = ApiError::parse("/", 400, body.to_string().as_bytes(), Some(&soql));
         prop_assert_eq!(error.message, "bad value: *** in SELECT Id FROM A WHERE B = '***'");
     }

@@ -15,7 +15,8 @@ const QUICK_SCHEDULES: u64 = 60;
 const AT_ONCE: usize = 6;
 const HANG: Duration = Duration::from_secs(300);
 
-/// Runs a schedule for each seed, going on past those that fail. Each returns the faults that it met.
+/// Runs a schedule for each seed, going on past those that fail. Each returns the faults that it
+/// met.
 async fn each_seed<Run: Future<Output = usize>>(schedule: impl Fn(Rng) -> Run) {
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let (first, count) =

@@ -8,12 +8,14 @@ use sf_soql::Id;
 use crate::events::Outlet;
 use crate::inventory::{Version, versions};
 use crate::reader::{Reader, collect_ids, rows};
+use crate::run::Run;
+use crate::state::Work;
 use crate::{Error, Event, Inventory, KEY, Result};
 
 /// A copy of fewer rows may lose any share of them.
 const SIZEABLE_COPY: usize = 100;
 /// Ids are so much smaller than rows that a window holds this many times more.
-pub(crate) const IDS_PER_WINDOW_ROW: u64 = 4;
+const IDS_PER_WINDOW_ROW: u64 = 4;
 /// The most Ids asked for in one scan, which can then still send them as a filter.
 const IDS_PER_SCAN: usize = 200_000;
 
@@ -26,9 +28,9 @@ struct Differences {
     surplus: Vec<Id>,
 }
 
-/// `may_be_large` spends a call on measuring the object.
-pub(crate) async fn run(reader: &Reader, may_be_large: bool, out: &mut Outlet) -> Result<()> {
-    let windows = if may_be_large && reader.source.through.is_none() {
+pub(crate) async fn run(run: &Run, out: &mut Outlet) -> Result<()> {
+    let reader = &*run.reader;
+    let windows = if run.measures(&Work::AllRows) && reader.source.through.is_none() {
         let size = reader.options.window_rows.saturating_mul(IDS_PER_WINDOW_ROW);
         reader.all().plan().await?.id_ranges(size).await?
     } else {
@@ -43,18 +45,20 @@ pub(crate) async fn run(reader: &Reader, may_be_large: bool, out: &mut Outlet) -
     }
     let Differences { copied_rows, wanted, surplus } = differences;
     tracing::info!(copied_rows, wanted = wanted.len(), surplus = surplus.len(), "compared Ids");
-    check_plausible(reader, &surplus, copied_rows).await?;
-    if !surplus.is_empty() {
-        out.send(Event::Delete(surplus)).await;
-    }
-    for ids in wanted.chunks(IDS_PER_SCAN) {
-        let scan = reader.matching().keys(KEY, ids.iter().copied());
+    for ids in wanted.chunks(reader.window_rows(&Work::AllRows).min(IDS_PER_SCAN as u64) as usize) {
+        let scan = reader.live().keys(KEY, ids.iter().copied());
         let mut batches = rows(reader.with_columns(scan, &reader.source.schema)).await?;
         while let Some(batch) = batches.try_next().await? {
             for event in reader.events(&batch, false)? {
                 out.send(event).await;
             }
         }
+        // The comparison stays due, and after a stop has fewer rows to fetch.
+        run.checkpoint(out).await;
+    }
+    check_loss(reader, unexplained(reader, &surplus, copied_rows).await?, copied_rows)?;
+    if !surplus.is_empty() {
+        out.send(Event::Delete(surplus)).await;
     }
     Ok(())
 }
@@ -89,31 +93,40 @@ impl Differences {
     }
 }
 
-/// Rows that Salesforce still shows, in the recycle bin or outside the filter, are known to have
-/// left. The others may only be hidden.
-async fn check_plausible(reader: &Reader, surplus: &[Id], copied_rows: usize) -> Result<()> {
-    let is_too_many = |gone: usize| gone > copied_rows / 10;
-    if reader.options.allow_mass_delete || copied_rows < SIZEABLE_COPY {
-        return Ok(());
-    }
+/// How many surplus rows may only be hidden, counted until they are few enough. Those that
+/// Salesforce shows in the recycle bin or outside the filter are known to have left.
+async fn unexplained(reader: &Reader, surplus: &[Id], copied_rows: usize) -> Result<usize> {
     let mut gone = surplus.len();
     for ids in surplus.chunks(IDS_PER_SCAN) {
-        if !is_too_many(gone) {
+        if !is_mass_delete(reader, gone, copied_rows) {
             break;
         }
-        let scan = reader.all().keys(KEY, ids.iter().copied());
-        match collect_ids::<Vec<_>>(rows(scan).await?).await {
-            Ok(shown) => gone = gone.saturating_sub(shown.len()),
+        match count_departed(reader, ids).await {
+            Ok(departed) => gone -= departed,
             Err(error) if error.is_refusal() => break,
             Err(error) => return Err(error),
         }
     }
-    if is_too_many(gone) {
-        return Err(Error::MassDelete {
-            object: reader.source.object.clone(),
-            gone,
-            rows: copied_rows,
-        });
+    Ok(gone)
+}
+
+/// Being shown is not enough: a user who may no longer list files can still read each by its Id.
+async fn count_departed(reader: &Reader, ids: &[Id]) -> Result<usize> {
+    let shown: Vec<_> =
+        collect_ids(rows(reader.all().keys(KEY, ids.iter().copied())).await?).await?;
+    let belonging: Vec<_> =
+        collect_ids(rows(reader.live().keys(KEY, shown.iter().copied())).await?).await?;
+    Ok(shown.len().saturating_sub(belonging.len()))
+}
+
+fn is_mass_delete(reader: &Reader, gone: usize, rows: usize) -> bool {
+    !reader.options.allow_mass_delete && rows >= SIZEABLE_COPY && gone > rows / 10
+}
+
+/// Fails if a copy of `rows` rows may not lose `gone` of them without a record of their deletion.
+pub(crate) fn check_loss(reader: &Reader, gone: usize, rows: usize) -> Result<()> {
+    if is_mass_delete(reader, gone, rows) {
+        return Err(Error::MassDelete { object: reader.source.object.clone(), gone, rows });
     }
     Ok(())
 }

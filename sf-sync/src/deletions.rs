@@ -4,7 +4,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 use sf_soql::Id;
 use sf_transport::Client;
 
-use crate::{Error, Result, Source};
+use crate::{Result, Source};
 
 /// The log reaches back 15 days. A day is kept in hand.
 const REACH: TimeDelta = TimeDelta::days(14);
@@ -44,12 +44,12 @@ pub(crate) async fn read(
     let log = match log {
         Ok(log) => log,
         Err(error) => {
-            let is_cut =
-                matches!(error.code(), Some("INVALID_REPLICATION_DATE" | "EXCEEDED_ID_LIMIT"));
-            let error = Error::from(error);
+            let error = sf_scan::Error::from(error);
+            let is_cut = error.is_timeout()
+                || matches!(error.code(), Some("INVALID_REPLICATION_DATE" | "EXCEEDED_ID_LIMIT"));
             tracing::info!(%error, "the delete log is unavailable");
             let without = Log { has_gap: has_gap || is_cut, ..Log::default() };
-            return if error.is_refusal() { Ok(without) } else { Err(error) };
+            return if error.is_refusal() { Ok(without) } else { Err(error.into()) };
         }
     };
     // The log rounds its start down. A row deleted before `since` may have been restored before it

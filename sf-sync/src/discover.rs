@@ -6,7 +6,8 @@ use sf_soql::{Pattern, nearest};
 use crate::source::READ_THROUGH;
 use crate::{Result, Source, SyncOptions};
 
-/// Objects that demand a filter which no lookup can satisfy, and that do not look like setup objects.
+/// Objects that demand a filter which no lookup can satisfy, and that do not look like setup
+/// objects.
 const UNREADABLE: [&str; 4] =
     ["ContentHubItem", "NetworkUserHistoryRecent", "TopicAssignment", "Vote"];
 
@@ -23,8 +24,8 @@ const PLAIN_DATA: [&str; 9] = [
     "UserRole",
 ];
 
-/// Every queryable object with its schema, key and cursor, at 25 objects an API call. An object that
-/// this user may list but not describe is left out.
+/// Every queryable object with its schema, key and cursor, at 25 objects an API call. An object
+/// that this user may list but not describe is left out.
 pub async fn discover(metadata: &Metadata, types: &SchemaOptions) -> Result<Vec<Source>> {
     let objects = metadata.objects().await?;
     let queryable = objects.iter().filter(|object| object.queryable);
@@ -69,7 +70,8 @@ fn holds_data(object: &ObjectSummary) -> bool {
     let name = object.name.as_str();
     let demands_filter =
         UNREADABLE.contains(&name) || READ_THROUGH.iter().any(|(object, _)| *object == name);
-    // Salesforce does not mark setup objects. They are the standard ones without triggers or layouts.
+    // Salesforce does not mark setup objects. They are the standard ones without triggers or
+    // layouts.
     let is_business = object.custom
         || object.triggerable
         || object.replicateable && (object.layoutable || name.ends_with("History"))

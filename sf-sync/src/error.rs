@@ -34,8 +34,8 @@ pub enum Error {
     },
     /// Many rows are gone without a trace, which is also how lost access looks.
     #[error(
-        "{gone} of the copy's {rows} {object} rows are gone from Salesforce with no record of their \
-         deletion, so they were kept; check that the user can still see them, or set \
+        "{gone} of the copy's {rows} {object} rows are gone from Salesforce with no record of \
+         their deletion, so they were kept; check that the user can still see them, or set \
          allow_mass_delete to remove them"
     )]
     MassDelete {
@@ -46,6 +46,9 @@ pub enum Error {
         /// The rows in the copy.
         rows: usize,
     },
+    /// Someone else added a row to the copy that cannot have come from Salesforce.
+    #[error("the copy holds a row whose Id is not a Salesforce Id; remove that row")]
+    ForeignRow,
     /// The stream was polled before an [`Inventory`](crate::Inventory) was finished.
     #[error(
         "the sync needs the copy's Ids to find deleted rows; add them to the Inventory event and \

@@ -81,7 +81,7 @@ async fn plan(sync: ObjectSync) -> Result<(Run, Vec<Read>)> {
     let mut passes: Vec<_> = run.state.pending.iter().map(|pass| pass.work.clone()).collect();
     if run.reloads() {
         passes.push(Work::AllRows);
-    } else if reader.source.cursor.is_some() {
+    } else {
         passes.push(Work::RowsSince(run.state.since(reader.options.overlap)));
     }
     if run.is_refresh_due(now) {
@@ -138,7 +138,7 @@ async fn add_up(
     reads: &[Read],
     counts: &mut impl Iterator<Item = sf_transport::Result<u64>>,
 ) -> Result<Estimate> {
-    let Reader { source, options, .. } = &*run.reader;
+    let (reader, source) = (&*run.reader, &run.reader.source);
     let mut next = |read: &Read| read.count.as_ref().and_then(|_| counts.next()).unwrap_or(Ok(0));
     let counts: Vec<_> = reads.iter().map(&mut next).collect();
     let has_log = source.describe.replicateable && source.cursor.is_some();
@@ -149,19 +149,20 @@ async fn add_up(
             // Salesforce keeps an estimate for objects that are too large to count.
             Err(error) => client.record_count(&source.object).await.ok().flatten().ok_or(error)?,
         };
-        let lists_leavers = matches!(read.work, Work::RowsSince(_)) && options.is_filtered();
-        let lists_ids = u64::from(lists_leavers) + u64::from(source.through.is_some());
+        let lists_ids =
+            u64::from(reader.has_leavers(&read.work)) + u64::from(source.through.is_some());
         calls += u64::from(run.measures(&read.work) && run.begin.keyed)
-            + calls_to_read(&run.reader, count, read.columns)
-            + lists_ids * calls_to_read(&run.reader, count, 1);
+            + calls_to_read(reader, &read.work, count, read.columns)
+            + lists_ids * calls_to_read(reader, &read.work, count, 1)
+            + count * reader.file_columns(&read.work);
         rows += if matches!(read.work, Work::Columns(_)) { 0 } else { count };
     }
     Ok(Estimate { begin: run.begin, rows, calls })
 }
 
-fn calls_to_read(reader: &Reader, rows: u64, columns: usize) -> u64 {
-    let Reader { source, options, read, .. } = reader;
-    let windows = rows.div_ceil(options.window_rows).max(1);
+fn calls_to_read(reader: &Reader, work: &Work, rows: u64, columns: usize) -> u64 {
+    let Reader { source, read, .. } = reader;
+    let windows = rows.div_ceil(reader.window_rows(work)).max(1);
     let rows_each = rows.div_ceil(windows);
     let by_bulk = match read.transport {
         _ if source.through.is_some() => false,
@@ -172,10 +173,5 @@ fn calls_to_read(reader: &Reader, rows: u64, columns: usize) -> u64 {
         true => CALLS_PER_JOB + rows_each.saturating_mul(columns as u64) / CELLS_PER_DOWNLOAD,
         false => rows_each.div_ceil(PAGE_ROWS).max(1),
     };
-    let is_file =
-        |field: &&arrow_schema::FieldRef| *field.data_type() == arrow_schema::DataType::Binary;
-    let is_whole_row = columns == source.schema.fields().len();
-    let files =
-        if is_whole_row { source.schema.fields().iter().filter(is_file).count() } else { 0 };
-    windows * calls_each + rows * files as u64
+    windows * calls_each
 }

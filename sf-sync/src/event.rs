@@ -10,8 +10,8 @@ use crate::{Inventory, State};
 
 /// One step of a sync. Apply each before taking the next.
 ///
-/// Events after the last stored checkpoint come again when the sync resumes, and applying them twice
-/// does no harm.
+/// Events after the last stored checkpoint come again when the sync resumes, and applying them
+/// twice does no harm.
 #[derive(Debug)]
 pub enum Event {
     /// Opens every run with the columns that it will give.
@@ -29,6 +29,7 @@ pub enum Event {
     /// Rows to remove. Pass over the Ids that the copy lacks.
     Delete(Vec<Id>),
     /// Remove every row. Only an object without a key, which is replaced on every run, gives this.
+    /// Keep the old rows until the checkpoint, since the run can still fail.
     Clear,
     /// Asks which rows the copy holds. Finish it before taking the next event.
     Inventory(Inventory),

@@ -33,8 +33,8 @@ impl Inventory {
         (Self { range, cursor, rows: Vec::new(), reply }, answer)
     }
 
-    /// The Ids asked for, which order byte by byte. Rows outside the range are passed over, so a copy
-    /// that cannot select by it may add every row.
+    /// The Ids asked for, which order byte by byte. Rows outside the range are passed over, so a
+    /// copy that cannot select by it may add every row.
     pub fn range(&self) -> IdRange {
         self.range
     }
@@ -69,7 +69,7 @@ pub(crate) fn ids(rows: &RecordBatch) -> Result<Vec<Id>> {
     let column = cast(rows.column(rows.schema_ref().index_of(KEY)?), &DataType::Utf8)?;
     let parse = |text: Option<&str>| {
         let id = Id::parse(text.unwrap_or_default());
-        id.map_err(|_| Error::Invalid("a row's Id is not a Salesforce Id".into()))
+        id.map_err(|_| Error::ForeignRow)
     };
     column.as_string::<i32>().iter().map(parse).collect()
 }

@@ -8,8 +8,8 @@ const DAY: Duration = Duration::from_secs(24 * 3600);
 /// What a sync copies, and how. Field names may be in any letter case.
 #[derive(Debug, Clone, PartialEq)]
 pub struct SyncOptions {
-    /// The fields to copy, which may be parents' fields such as `Account.Name`. The Id and the cursor
-    /// are always copied. `None` means every field but files.
+    /// The fields to copy, which may be parents' fields such as `Account.Name`. The Id and the
+    /// cursor are always copied. `None` means every field but files.
     pub columns: Option<Vec<String>>,
     /// Keeps the rows for which this is true, with SQL's meaning.
     pub filter: Option<Predicate>,
@@ -36,7 +36,7 @@ pub struct SyncOptions {
     pub compare: bool,
     /// Refreshes formula columns in this run.
     pub refresh: bool,
-    /// Lets a comparison remove over a tenth of a copy of 100 rows or more.
+    /// Lets over a tenth of a copy of 100 rows or more go without a record of their deletion.
     pub allow_mass_delete: bool,
     /// About how many rows a window of a large read holds. A checkpoint follows each.
     pub window_rows: u64,

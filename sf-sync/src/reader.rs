@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{BooleanArray, RecordBatch};
-use arrow_schema::{Schema, SchemaRef};
+use arrow_schema::{DataType, Schema, SchemaRef};
 use arrow_select::filter::filter_record_batch;
 use async_stream::try_stream;
 use chrono::{DateTime, Utc};
@@ -20,6 +20,8 @@ use crate::state::Work;
 use crate::{Error, Event, KEY, Result, Source, SyncOptions};
 
 const IS_DELETED: &str = "IsDeleted";
+/// Each file costs a call, and a window has to fit in one run's call budget.
+const FILES_PER_WINDOW: u64 = 500;
 
 type Rows = BoxStream<'static, Result<RecordBatch>>;
 
@@ -88,11 +90,33 @@ impl Reader {
 
     /// The rows that a pass reads.
     pub fn rows_of(&self, work: &Work) -> Scan {
+        // Salesforce refuses the file of a deleted row. And a condition of ours must not pass for
+        // the one that `bulk_require_predicate` asks of the user.
+        let is_live_only = self.file_columns(work) > 0
+            || *work == Work::AllRows && !self.read.bulk_require_predicate;
+        let scan = if is_live_only { self.live() } else { self.matching() };
         match work {
-            // A condition of ours must not pass for the one that this setting asks of the user.
-            Work::AllRows if !self.read.bulk_require_predicate => self.live(),
-            Work::RowsSince(since) => self.changed_since(self.matching(), *since),
-            Work::AllRows | Work::Columns(_) => self.matching(),
+            Work::RowsSince(since) => self.changed_since(scan, *since),
+            Work::AllRows | Work::Columns(_) => scan,
+        }
+    }
+
+    /// Whether a pass can miss changed rows, which must then leave the copy.
+    pub fn has_leavers(&self, work: &Work) -> bool {
+        matches!(work, Work::RowsSince(_))
+            && (self.options.is_filtered() || self.file_columns(work) > 0)
+    }
+
+    pub fn file_columns(&self, work: &Work) -> u64 {
+        let schema = self.schema_of(work);
+        schema.fields().iter().filter(|field| *field.data_type() == DataType::Binary).count() as u64
+    }
+
+    /// About how many rows each window of a pass holds.
+    pub fn window_rows(&self, work: &Work) -> u64 {
+        match self.file_columns(work) {
+            0 => self.options.window_rows,
+            files => self.options.window_rows.min(FILES_PER_WINDOW.div_ceil(files)),
         }
     }
 
@@ -121,11 +145,13 @@ impl Reader {
     ) -> BoxStream<'static, Result<Step>> {
         Box::pin(try_stream! {
             let bounds = self.bounds(window).await?;
-            // A changed row that the filter no longer passes must leave the copy. These Ids are
-            // listed first, so that one which the read then misses is sure not to belong.
+            let most_rows = manner.unmeasured.then(|| self.window_rows(&work));
+            // The changed Ids are listed first, so that one which the read then misses is sure not
+            // to belong.
             let mut leavers = HashSet::new();
-            if let Work::RowsSince(since) = work && self.options.is_filtered() {
-                match self.open(bounds.apply(self.changed_since(self.all(), since)), manner).await {
+            if let Work::RowsSince(since) = work && self.has_leavers(&work) {
+                let changed = bounds.apply(self.changed_since(self.all(), since));
+                match self.open(changed, most_rows).await {
                     Ok(Some(changed)) => leavers = collect_ids(changed).await?,
                     Ok(None) => {
                         yield Step::TooLarge;
@@ -136,8 +162,12 @@ impl Reader {
                 }
             }
             let schema = self.schema_of(&work);
-            let scan = self.with_columns(bounds.apply(self.rows_of(&work)), &schema);
-            let Some(mut rows) = self.open(scan, manner).await? else {
+            let scan = bounds.apply(self.rows_of(&work));
+            let scan = match work {
+                Work::Columns(_) => scan.columns(names(&schema)),
+                Work::AllRows | Work::RowsSince(_) => self.with_columns(scan, &schema),
+            };
+            let Some(mut rows) = self.open(scan, most_rows).await? else {
                 yield Step::TooLarge;
                 return;
             };
@@ -165,7 +195,7 @@ impl Reader {
     /// Selects the columns of `schema`, and the one that tells deleted rows.
     pub fn with_columns(&self, scan: Scan, schema: &Schema) -> Scan {
         let flag = self.deleted_flag().filter(|flag| schema.index_of(flag).is_err());
-        scan.columns(schema.fields().iter().map(|field| field.name().as_str()).chain(flag))
+        scan.columns(names(schema).chain(flag))
     }
 
     /// A delete of the batch's deleted rows, and an upsert of the others.
@@ -203,20 +233,24 @@ impl Reader {
         (field.field_type() == FieldType::Boolean).then_some(field.name.as_str())
     }
 
-    /// `None` if an unmeasured window turns out too large.
-    async fn open(&self, mut scan: Scan, manner: Manner) -> Result<Option<Rows>> {
+    /// `None` if an unmeasured window turns out to hold more than `most_rows`.
+    async fn open(&self, mut scan: Scan, most_rows: Option<u64>) -> Result<Option<Rows>> {
         // A Bulk job costs several calls even when nothing has changed.
-        if manner.unmeasured && self.read.transport == Transport::Bulk {
+        if most_rows.is_some() && self.read.transport == Transport::Bulk {
             scan = scan.transport(Transport::Auto);
         }
         let mut batches = scan.stream().await?;
-        let first = batches.try_next().await?;
-        if manner.unmeasured && batches.stats().get().expected_rows > Some(self.options.window_rows)
-        {
+        let first = batches.try_next().await;
+        // The size comes before any error, since the quota may refuse the whole and admit a window.
+        if most_rows.is_some() && batches.stats().get().expected_rows > most_rows {
             return Ok(None);
         }
-        Ok(Some(stream::iter(first.map(Ok)).chain(batches).map_err(Error::from).boxed()))
+        Ok(Some(stream::iter(first?.map(Ok)).chain(batches).map_err(Error::from).boxed()))
     }
+}
+
+fn names(schema: &Schema) -> impl Iterator<Item = &str> {
+    schema.fields().iter().map(|field| field.name().as_str())
 }
 
 pub(crate) async fn rows(scan: Scan) -> Result<Rows> {

@@ -64,7 +64,12 @@ impl Run {
         };
         let now = server_time(reader.metadata.client()).await?;
         let mut state = state.unwrap_or_else(|| State::new(origin, &source.object, now));
-        state.definition.clone_from(&source.definition);
+        if state.definition != source.definition {
+            (state.definition, state.keyless_rows) = (source.definition.clone(), 0);
+        }
+        if reader.options.compare && mode != Mode::Initial {
+            state.compared_at = None;
+        }
         let changes = state.adopt_columns(&source.schema);
         let ColumnChanges { added, vanished, retyped } =
             if mode == Mode::Initial { ColumnChanges::default() } else { changes };
@@ -98,8 +103,9 @@ impl Run {
         })
     }
 
+    /// Whether every row is read, once the pending passes are done.
     pub fn reloads(&self) -> bool {
-        matches!(self.begin.mode, Mode::Initial | Mode::Full)
+        matches!(self.begin.mode, Mode::Initial | Mode::Full) || self.reader.source.cursor.is_none()
     }
 
     pub fn is_refresh_due(&self, now: DateTime<Utc>) -> bool {
@@ -112,20 +118,14 @@ impl Run {
     pub fn is_comparison_due(&self, now: DateTime<Utc>) -> bool {
         let Reader { source, options, .. } = &*self.reader;
         let Some(last) = self.state.compared_at else { return true };
-        match self.begin.mode {
-            Mode::Initial => false,
-            Mode::Full => true,
-            Mode::Resumed | Mode::Incremental => {
-                options.compare
-                    || is_due(last, options.compare_every, now)
-                    || source.filter_drifts
-                        && (options.refresh || is_due(last, options.refresh_every, now))
-            }
-        }
+        let may_have_drifted =
+            source.filter_drifts && (options.refresh || is_due(last, options.refresh_every, now));
+        self.begin.mode != Mode::Initial
+            && (self.reloads() || may_have_drifted || is_due(last, options.compare_every, now))
     }
 
-    /// Whether a pass spends a call on its size before it starts, rather than learn it from its first
-    /// page. The passes that every run makes do not.
+    /// Whether a pass spends a call on its size before it starts, rather than learn it from its
+    /// first page. The passes that every run makes do not.
     pub fn measures(&self, work: &Work) -> bool {
         let source = &self.reader.source;
         match work {
@@ -138,17 +138,15 @@ impl Run {
     async fn merge(&mut self, out: &mut Outlet) -> Result<()> {
         self.read_pending(out).await?;
         let now = server_time(self.reader.metadata.client()).await?;
-        if self.reloads() || self.reader.source.cursor.is_some() {
-            self.advance_to(now, out).await?;
-            self.read_pending(out).await?;
-        }
+        self.advance_to(now, out).await?;
+        self.read_pending(out).await?;
         if self.is_refresh_due(now) {
             self.state.refreshed_at = now;
             self.state.owe(Work::Columns(self.reader.source.formulas.clone()));
             self.read_pending(out).await?;
         }
         if self.is_comparison_due(now) {
-            compare::run(&self.reader, self.measures(&Work::AllRows), out).await?;
+            compare::run(self, out).await?;
             self.state.compared_at = Some(now);
             self.checkpoint(out).await;
         }
@@ -162,12 +160,16 @@ impl Run {
         let mut batches = rows(reader.with_columns(reader.live(), &reader.source.schema)).await?;
         let mut next = batches.try_next().await?;
         out.send(Event::Clear).await;
+        let mut given = 0;
         while let Some(batch) = next {
+            given += batch.num_rows();
             for event in reader.events(&batch, true)? {
                 out.send(event).await;
             }
             next = batches.try_next().await?;
         }
+        let held = std::mem::replace(&mut self.state.keyless_rows, given);
+        compare::check_loss(&reader, held.saturating_sub(given), held)?;
         self.checkpoint(out).await;
         Ok(())
     }
@@ -187,7 +189,9 @@ impl Run {
             if !log.ids.is_empty() {
                 out.send(Event::Delete(log.ids)).await;
             }
-            if log.has_gap || self.begin.mode == Mode::Full {
+            // What a run without the log missed is behind `since` by the time that the log is back.
+            let is_back = self.state.covered.is_none() && log.covered.is_some();
+            if log.has_gap || is_back || self.reloads() {
                 self.state.compared_at = None;
             }
         }
@@ -216,7 +220,7 @@ impl Run {
 
     async fn cut(&mut self, work: &Work) -> Result<Vec<IdRange>> {
         let plan = self.reader.extent_of(work).plan().await?;
-        let windows = plan.id_ranges(self.reader.options.window_rows).await?;
+        let windows = plan.id_ranges(self.reader.window_rows(work)).await?;
         if *work == Work::AllRows {
             self.state.large = windows.len() > 1;
         }
@@ -234,8 +238,8 @@ impl Run {
         let (reader, work) = (self.reader.clone(), pass.work.clone());
         let open = move |window| reader.clone().window(work.clone(), window, manner);
         let mut steps = stream::iter(pass.windows.clone()).flat_map_unordered(lanes, open);
-        // Rows may be called new only once, so a checkpoint precedes them. It waits for the first of
-        // them, so that an object which cannot be read leaves nothing behind.
+        // Rows may be called new only once, so a checkpoint precedes them. It waits for the first
+        // of them, so that an object which cannot be read leaves nothing behind.
         let mut is_announced = manner.unmeasured;
         while let Some(step) = steps.next().await {
             match step {
@@ -270,12 +274,13 @@ impl Run {
         self.checkpoint(out).await;
     }
 
-    async fn checkpoint(&self, out: &mut Outlet) {
+    pub async fn checkpoint(&self, out: &mut Outlet) {
         out.send(Event::Checkpoint(self.state.clone())).await;
     }
 }
 
-/// A hundredth early counts, so that a job which runs at the same period does not skip every other turn.
+/// A hundredth early counts, so that a job which runs at the same period does not skip every other
+/// turn.
 fn is_due(last: DateTime<Utc>, period: Option<Duration>, now: DateTime<Utc>) -> bool {
     let elapsed = (now - last).to_std().unwrap_or_default();
     period.is_some_and(|period| elapsed >= period - period / 100)

@@ -34,9 +34,11 @@ pub struct Source {
     pub key: Option<&'static str>,
     /// The column that moves when a row changes. An object without one is read whole on every run.
     pub cursor: Option<String>,
-    /// The columns that can change without moving the cursor, and are refreshed by a pass of their own.
+    /// The columns that can change without moving the cursor, and are refreshed by a pass of their
+    /// own.
     pub formulas: Vec<String>,
-    /// For an object that demands a filter: the lookup field and the object through whose Ids it is read.
+    /// For an object that demands a filter: the lookup field and the object through whose Ids it is
+    /// read.
     pub through: Option<(String, String)>,
     pub(crate) describe: Arc<Describe>,
     /// Whether rows can enter or leave the filter without moving the cursor.

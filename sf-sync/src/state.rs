@@ -31,7 +31,7 @@ pub struct State {
     former_columns: BTreeMap<String, String>,
     /// Once the pending passes are done, the copy has every change committed before this.
     pub(crate) as_of: DateTime<Utc>,
-    /// The start of the oldest transaction that was running then, if Salesforce said.
+    /// The start of the oldest transaction that was running then. `None` if no delete log said.
     pub(crate) covered: Option<DateTime<Utc>>,
     pub(crate) pending: Vec<Pass>,
     /// `None` while a comparison is owed.
@@ -39,6 +39,8 @@ pub struct State {
     pub(crate) refreshed_at: DateTime<Utc>,
     /// Whether the object may fill more than one window.
     pub(crate) large: bool,
+    /// The rows of a copy without a key, against which its replacement is weighed.
+    pub(crate) keyless_rows: usize,
 }
 
 /// A read that the copy is owed. Every read gives current values, so it may be done at any later
@@ -114,6 +116,12 @@ impl State {
         self.pending.iter().all(|pass| matches!(pass.work, Work::Columns(_))).then_some(self.as_of)
     }
 
+    /// Whether any run has given this column, in any letter case.
+    pub fn has_column(&self, column: &str) -> bool {
+        let mut names = self.columns.keys().chain(self.former_columns.keys());
+        names.any(|name| name.eq_ignore_ascii_case(column))
+    }
+
     /// Forgets the columns that the copy has lost, so that the next run adds and fills them again.
     pub fn retain_columns(&mut self, is_stored: impl Fn(&str) -> bool) {
         self.columns.retain(|name, _| is_stored(name));
@@ -134,6 +142,7 @@ impl State {
             compared_at: Some(now),
             refreshed_at: now,
             large: true,
+            keyless_rows: 0,
         }
     }
 
@@ -150,21 +159,16 @@ impl State {
         Err(Error::ForeignState { theirs, ours })
     }
 
-    pub(crate) fn has_column(&self, column: &str) -> bool {
-        let mut names = self.columns.keys().chain(self.former_columns.keys());
-        names.any(|name| name.eq_ignore_ascii_case(column))
-    }
-
     pub(crate) fn adopt_columns(&mut self, schema: &Schema) -> ColumnChanges {
         let mut changes = ColumnChanges::default();
         let mut previous = std::mem::take(&mut self.columns);
         for field in schema.fields() {
             let (name, kind) = (field.name().clone(), type_of(field));
-            match (previous.remove(&name), self.former_columns.remove(&name)) {
-                (Some(old), _) if old == kind => {}
-                (Some(old), _) | (None, Some(old)) if old != kind => {
+            match (take(&mut previous, &name), take(&mut self.former_columns, &name)) {
+                (Some((_, old)), _) | (None, Some((_, old))) if old != kind => {
                     changes.retyped.push(name.clone());
                 }
+                (Some((spelling, _)), _) if spelling == name => {}
                 _ => changes.added.push(name.clone()),
             }
             self.columns.insert(name, kind);
@@ -186,6 +190,12 @@ impl State {
         // SOQL and the delete log count in whole seconds.
         since.max(DateTime::UNIX_EPOCH).trunc_subsecs(0)
     }
+}
+
+/// Names that differ only in letter case are one field to Salesforce, and one column to SQL.
+fn take(columns: &mut BTreeMap<String, String>, name: &str) -> Option<(String, String)> {
+    let spelling = columns.keys().find(|known| known.eq_ignore_ascii_case(name))?.clone();
+    columns.remove_entry(&spelling)
 }
 
 /// Both types count, since Salesforce can lose values in a conversion that Arrow does not see.

@@ -85,8 +85,8 @@ impl ObjectSync {
     }
 }
 
-/// Describes the objects of one org, 25 to an API call, and returns their runs in order. Each stream
-/// stands alone, so the failure of one leaves the others to be polled.
+/// Describes the objects of one org, 25 to an API call, and returns their runs in order. Each
+/// stream stands alone, so the failure of one leaves the others to be polled.
 pub async fn run_all(syncs: impl IntoIterator<Item = ObjectSync>) -> Vec<Events> {
     describe_together(syncs.into_iter().collect()).await.into_iter().map(ObjectSync::run).collect()
 }

@@ -2,6 +2,7 @@
 //! `SF_CHAOS_SEED` the first seed.
 
 mod reads;
+mod syncs;
 mod writes;
 
 use std::panic::AssertUnwindSafe;

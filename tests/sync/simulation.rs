@@ -1,14 +1,14 @@
-//! The org changes in every way while syncs run and are killed. After a quiet run the copy must equal
-//! the org. `SF_SYNC_SEEDS=0..500` runs more seeds.
+//! The org changes in every way while syncs run and are killed. After a quiet run the copy must
+//! equal the org. `SF_SYNC_SEEDS=0..500` runs more seeds.
 
 use std::time::Duration;
 
 use fastrand::Rng;
 use futures::TryStreamExt;
+use salesforce_arrow::sync::{Event, ObjectSync, SyncOptions};
+use salesforce_arrow::{ReadOptions, Transport};
 use serde_json::json;
 use sf_emulator::{Field, Kind, Org, Transaction};
-use sf_scan::{ReadOptions, Transport};
-use sf_sync::{Event, ObjectSync, SyncOptions};
 
 use crate::support::{DAY, MINUTE, Replica, THING, World, thing};
 

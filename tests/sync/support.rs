@@ -10,12 +10,12 @@ use arrow_array::{Array, ArrayRef, RecordBatch, StringArray, TimestampMicrosecon
 use arrow_schema::DataType;
 use chrono::DateTime;
 use futures::TryStreamExt;
+use salesforce_arrow::Org;
+use salesforce_arrow::sync::{
+    Event, Events, Inventory, ObjectSync, State, Summary, SyncOptions, retired_name,
+};
 use serde_json::{Value, json};
-use sf_auth::ClientCredentials;
-use sf_emulator::{Emulator, Field, Generated, Kind, Object, Org};
-use sf_metadata::Metadata;
-use sf_sync::{Event, Events, Inventory, ObjectSync, State, Summary, SyncOptions, retired_name};
-use sf_transport::{Client, ClientOptions, Policy};
+use sf_emulator::{Emulator, Field, Generated, Kind, Object};
 
 pub const THING: &str = "Thing__c";
 pub const MINUTE: Duration = Duration::from_secs(60);
@@ -25,7 +25,7 @@ pub type Row = BTreeMap<String, Value>;
 
 pub struct World {
     pub emulator: Emulator,
-    pub metadata: Metadata,
+    pub org: Org,
 }
 
 pub fn thing() -> Object {
@@ -34,7 +34,7 @@ pub fn thing() -> Object {
 
 impl World {
     pub fn new(objects: impl IntoIterator<Item = Object>) -> Self {
-        let mut org = Org::empty();
+        let mut org = sf_emulator::Org::empty();
         objects.into_iter().for_each(|object| org.define(object).unwrap());
         Self::around(Emulator::builder().org(org).start().unwrap())
     }
@@ -52,17 +52,19 @@ impl World {
     }
 
     pub fn around(emulator: Emulator) -> Self {
-        let app = emulator.credentials();
-        let url = emulator.url().parse().unwrap();
-        let login = ClientCredentials::new(url, &app.client_id, app.client_secret.clone());
-        let quick = Duration::from_millis(1);
-        let policy = Policy { backoff: quick, poll_interval: quick, ..Policy::default() };
-        let client = Client::new(Arc::new(login), ClientOptions::default()).unwrap();
-        Self { metadata: Metadata::new(client.with_policy(policy)), emulator }
+        let builder = Org::builder().options(emulator.options());
+        let quick = builder.setting("sf_retry_backoff_ms", "1");
+        Self { org: quick.setting("sf_bulk_poll_interval_ms", "1").build().unwrap(), emulator }
+    }
+
+    pub fn set(&mut self, setting: &str, value: &str) {
+        let mut settings = self.org.settings().clone();
+        settings.set(setting, value).unwrap();
+        self.org = self.org.with_settings(settings);
     }
 
     pub fn sync(&self) -> ObjectSync {
-        ObjectSync::new(&self.metadata, THING)
+        self.org.sync(THING)
     }
 
     pub fn sync_with(&self, change: impl FnOnce(&mut SyncOptions)) -> ObjectSync {
@@ -103,7 +105,7 @@ impl Replica {
         self.try_sync(sync).await.unwrap()
     }
 
-    pub async fn try_sync(&mut self, sync: ObjectSync) -> sf_sync::Result<Summary> {
+    pub async fn try_sync(&mut self, sync: ObjectSync) -> salesforce_arrow::sync::Result<Summary> {
         self.follow(self.start(sync)).await
     }
 
@@ -111,7 +113,7 @@ impl Replica {
         sync.resume(self.state.clone()).run()
     }
 
-    pub async fn follow(&mut self, mut events: Events) -> sf_sync::Result<Summary> {
+    pub async fn follow(&mut self, mut events: Events) -> salesforce_arrow::sync::Result<Summary> {
         while let Some(event) = events.try_next().await? {
             self.apply(event);
         }
@@ -124,6 +126,17 @@ impl Replica {
         while !is_enough(self) {
             self.apply(events.try_next().await.unwrap().expect("the run ended first"));
         }
+    }
+
+    /// Runs the sync again whenever its calls run out, which they must.
+    pub async fn sync_on_a_budget(&mut self, sync: ObjectSync) {
+        let mut refusals = 0;
+        while let Err(error) = self.try_sync(sync.clone()).await {
+            assert!(error.to_string().contains("sf_quota_call_budget"), "{error}");
+            refusals += 1;
+            assert!(refusals < 10, "no progress");
+        }
+        assert!(refusals > 0);
     }
 
     pub fn apply(&mut self, event: Event) {

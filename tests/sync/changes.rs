@@ -1,7 +1,7 @@
 //! Changed rows arrive, whenever they commit.
 
+use salesforce_arrow::sync::{Event, Mode};
 use serde_json::json;
-use sf_sync::{Event, Mode};
 
 use crate::support::{DAY, MINUTE, THING, World, thing};
 
@@ -85,4 +85,18 @@ async fn a_quiet_run_still_ends_with_a_checkpoint() {
         panic!("{events:?}")
     };
     assert!(state.cursor() > copy.state.unwrap().cursor());
+}
+
+#[tokio::test]
+async fn a_mass_update_larger_than_the_call_budget_arrives_over_several_runs() {
+    let mut world = World::with_things(600);
+    let mut copy = world.copy().await;
+    let rename = json!({"Name": "x"});
+    world.emulator.edit(|org| org.update_where(THING, "Size__c >= 0", rename)).unwrap();
+    world.emulator.advance(60 * MINUTE);
+    world.emulator.configure(|it| it.page_size = 20);
+    world.set("sf_quota_call_budget", "16");
+
+    copy.sync_on_a_budget(world.sync_with(|it| it.window_rows = 100)).await;
+    copy.assert_mirrors(&world);
 }

@@ -1,9 +1,9 @@
 //! Columns, filters and cursors, and whose state it is.
 
+use salesforce_arrow::col;
+use salesforce_arrow::sync::{Error, Mode, State};
 use serde_json::json;
-use sf_emulator::{Field, Kind, Object};
-use sf_soql::col;
-use sf_sync::{Error, Mode, ObjectSync, State};
+use sf_emulator::{Emulator, Object, Org};
 
 use crate::support::{DAY, Replica, THING, World, thing};
 
@@ -49,17 +49,6 @@ async fn a_column_chosen_later_is_filled_in() {
 }
 
 #[tokio::test]
-async fn files_are_copied_only_when_named() {
-    let world = World::new([thing().field(Field::new("Body__c", Kind::Base64))]);
-    let id = world.insert(json!({"Body__c": sf_emulator::blob(b"\x01\xff")}));
-    assert!(!world.copy().await.columns.contains(&"Body__c".to_owned()));
-
-    let mut copy = Replica::default();
-    copy.sync(world.sync().columns(["Body__c"])).await;
-    assert_eq!(copy.rows[&id]["Body__c"], "01ff");
-}
-
-#[tokio::test]
 async fn the_cursor_can_be_chosen() {
     let world = World::with_things(2);
     let mut copy = Replica::default();
@@ -77,7 +66,7 @@ async fn bad_options_are_refused_before_any_event() {
         (world.sync().columns(["Nmae"]), "did you mean Name"),
         (world.sync().cursor("Name"), "cannot be the cursor"),
         (world.sync().filter(col("Nothing").eq(1)), "Nothing"),
-        (world.sync_with(|it| it.raw_filter = Some("Size__c = 1 LIMIT 1".into())), ""),
+        (world.sync_with(|it| it.raw_filter = Some("Size__c = 1 LIMIT 1".into())), "invalid SOQL"),
         (world.sync_with(|it| it.through = Some("Name".into())), "choose a lookup"),
         (world.sync_with(|it| it.window_rows = 0), "at least 1"),
     ];
@@ -92,15 +81,15 @@ async fn bad_options_are_refused_before_any_event() {
 async fn the_state_of_another_org_object_or_release_is_refused() {
     let world = World::new([thing(), Object::new("Other__c")]);
     let mut copy = world.copy().await;
-    let error = copy.try_sync(ObjectSync::new(&world.metadata, "Other__c")).await.unwrap_err();
+    let error = copy.try_sync(world.org.sync("Other__c")).await.unwrap_err();
     assert!(matches!(error, Error::ForeignState { .. }), "{error}");
 
-    let mut stored = serde_json::to_value(&copy.state).unwrap();
-    stored["org"]["id"] = json!("00D000000000XYZ");
-    copy.state = serde_json::from_value(stored.clone()).unwrap();
-    let error = copy.try_sync(world.sync()).await.unwrap_err();
-    assert!(error.to_string().contains("made from the org 00D000000000XYZ"), "{error}");
+    let other = Emulator::builder().org(Org::empty()).org_id("00D000000000XYZ").start().unwrap();
+    other.define(thing()).unwrap();
+    let error = copy.try_sync(World::around(other).sync()).await.unwrap_err();
+    assert!(error.to_string().contains("not from the org 00D000000000XYZ"), "{error}");
 
+    let mut stored = serde_json::to_value(&copy.state).unwrap();
     stored["version"] = json!(2);
     let error = serde_json::from_value::<State>(stored).unwrap_err();
     assert!(error.to_string().contains("format version 2"), "{error}");

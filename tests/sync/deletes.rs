@@ -1,11 +1,11 @@
 //! Every way for a row to leave the org, or to come back.
 
 use futures::TryStreamExt;
+use salesforce_arrow::sync::{Error, Event};
 use serde_json::json;
-use sf_emulator::{Field, Kind, Visibility};
-use sf_sync::Error;
+use sf_emulator::{Fault, Field, Kind, Route, Rule, Visibility};
 
-use crate::support::{DAY, MINUTE, THING, World, thing};
+use crate::support::{DAY, MINUTE, Replica, THING, World, thing};
 
 fn hide(world: &World, condition: &str, visibility: Visibility) -> Vec<String> {
     let ids = world.ids(condition);
@@ -153,4 +153,66 @@ async fn a_delete_log_too_long_to_fetch_gives_way_to_a_comparison() {
 
     assert!(copy.sync(world.sync()).await.compared);
     copy.assert_holds(&world, THING, "Size__c >= 5");
+}
+
+#[tokio::test]
+async fn a_purge_is_found_though_the_delete_log_timed_out_or_was_refused_meanwhile() {
+    for fault in [Fault::status(400, "QUERY_TIMEOUT"), Fault::status(403, "INSUFFICIENT_ACCESS")] {
+        let world = World::with_things(3);
+        let mut copy = world.copy().await;
+        let id = &world.ids("Size__c = 1")[0];
+        world.emulator.edit(|org| org.purge(id)).unwrap();
+        world.emulator.advance(60 * MINUTE);
+        world.emulator.inject(Rule::new(fault).on(Route::Deleted));
+
+        copy.sync(world.sync()).await;
+        copy.sync(world.sync()).await;
+        copy.assert_mirrors(&world);
+        assert!(!copy.sync(world.sync()).await.compared);
+    }
+}
+
+#[tokio::test]
+async fn a_comparison_that_was_asked_for_is_still_owed_after_a_stop() {
+    let world = World::with_things(5);
+    let mut copy = world.copy().await;
+    copy.rows.pop_first();
+    world.emulator.advance(MINUTE);
+    let before = copy.state.clone();
+    copy.sync_until(world.sync_with(|it| it.compare = true), |copy| copy.state != before).await;
+    assert_eq!(copy.rows.len(), 4);
+
+    copy.sync(world.sync()).await;
+    copy.assert_mirrors(&world);
+}
+
+#[tokio::test]
+async fn rows_that_only_a_query_by_id_still_shows_count_as_lost_access() {
+    let world = World::with_things(200);
+    let mut copy = world.copy().await;
+    hide(&world, "Size__c < 150", Visibility::OnlyById);
+
+    let error = copy.try_sync(world.sync_with(|it| it.compare = true)).await.unwrap_err();
+    assert!(matches!(error, Error::MassDelete { gone: 150, rows: 200, .. }), "{error}");
+    assert_eq!(copy.rows.len(), 200);
+}
+
+#[tokio::test]
+async fn missing_rows_are_fetched_and_checkpointed_even_while_a_mass_delete_is_refused() {
+    let world = World::with_things(200);
+    let mut copy = world.copy().await;
+    copy.rows.pop_last();
+    hide(&world, "Size__c < 50", Visibility::Hidden);
+
+    let mut events = copy.start(world.sync_with(|it| it.compare = true));
+    let mut committed = Replica::default();
+    while let Ok(event) = events.try_next().await {
+        let event = event.expect("the run should fail");
+        let is_checkpoint = matches!(event, Event::Checkpoint(_));
+        copy.apply(event);
+        if is_checkpoint {
+            committed = copy.clone();
+        }
+    }
+    assert_eq!(committed.rows.len(), 200);
 }

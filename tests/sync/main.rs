@@ -1,9 +1,10 @@
-//! Syncs against the emulator, over real sockets.
+//! Syncs through `Org` against the emulator, over real sockets.
 
 mod changes;
 mod costs;
 mod definition;
 mod deletes;
+mod files;
 mod first_load;
 mod objects;
 mod schema;

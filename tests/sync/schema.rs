@@ -1,8 +1,8 @@
 //! Fields that come, go, change type, or change value without a trace.
 
+use salesforce_arrow::sync::{Mode, SyncOptions};
 use serde_json::json;
 use sf_emulator::{Field, Formula, Kind, Object};
-use sf_sync::{Mode, SyncOptions};
 
 use crate::support::{DAY, MINUTE, Replica, THING, World, thing};
 
@@ -60,6 +60,16 @@ async fn a_retyped_field_is_read_again_and_its_old_values_are_kept_aside() {
     copy.assert_mirrors(&world);
 }
 
+#[tokio::test]
+async fn a_field_that_returns_with_another_type_and_letter_case_counts_as_retyped() {
+    let world = World::with_things(3);
+    let mut copy = world.copy().await;
+    world.emulator.edit(|org| org.remove_field(THING, "Size__c")).unwrap();
+    world.emulator.edit(|org| org.add_field(THING, Field::text("SIZE__c"))).unwrap();
+
+    assert_eq!(copy.sync(world.sync()).await.begin.unwrap().retyped, ["SIZE__c"]);
+}
+
 /// One thing, whose formula `Owner__c` shows the name of its parent.
 fn with_formula() -> (World, String, String) {
     let formula = Field::text("Owner__c").formula(Formula::Copy("Parent__r.Name".into()));
@@ -84,9 +94,7 @@ async fn formulas_are_refreshed_daily_by_reading_only_them() {
     let run = copy.sync(world.sync()).await;
     assert_eq!((run.begin.unwrap().mode, run.updated, run.upserted), (Mode::Incremental, 1, 0));
     assert_eq!(copy.rows[&id]["Owner__c"], "After");
-    assert!(
-        world.emulator.soql().last().unwrap().starts_with("SELECT Id, Owner__c, IsDeleted FROM")
-    );
+    assert!(world.emulator.soql().last().unwrap().starts_with("SELECT Id, Owner__c FROM"));
 }
 
 #[tokio::test]

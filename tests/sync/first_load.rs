@@ -1,9 +1,9 @@
 //! The first load: all history, in windows, and resumable.
 
+use salesforce_arrow::sync::Mode;
+use salesforce_arrow::{ReadOptions, Transport};
 use serde_json::json;
 use sf_emulator::{Generated, IdLayout};
-use sf_scan::{ReadOptions, Transport};
-use sf_sync::Mode;
 
 use crate::support::{Replica, THING, World, thing};
 
@@ -72,18 +72,10 @@ async fn windows_shrink_until_salesforce_stops_timing_out() {
 
 #[tokio::test]
 async fn a_load_larger_than_the_call_budget_finishes_over_several_runs() {
-    let world = World::with_things(600);
+    let mut world = World::with_things(600);
     world.emulator.configure(|it| it.page_size = 20);
-    let mut policy = world.metadata.client().policy().clone();
-    policy.quota.call_budget = Some(16);
-    let metadata = world.metadata.using(world.metadata.client().with_policy(policy));
-    let world = World { metadata, ..world };
-    let (mut copy, mut refusals) = (Replica::default(), 0);
-    while let Err(error) = copy.try_sync(world.sync_with(|it| it.window_rows = 100)).await {
-        assert!(error.to_string().contains("sf_quota_call_budget"), "{error}");
-        refusals += 1;
-        assert!(refusals < 10, "no progress");
-    }
-    assert!(refusals > 0);
+    world.set("sf_quota_call_budget", "16");
+    let mut copy = Replica::default();
+    copy.sync_on_a_budget(world.sync_with(|it| it.window_rows = 100)).await;
     copy.assert_mirrors(&world);
 }

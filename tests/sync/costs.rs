@@ -1,11 +1,11 @@
 //! Calls made and rows moved.
 
 use futures::TryStreamExt;
+use salesforce_arrow::col;
+use salesforce_arrow::sync::{Mode, ObjectSync, run_all};
+use salesforce_arrow::{ReadOptions, Transport};
 use serde_json::json;
 use sf_emulator::Generated;
-use sf_scan::{ReadOptions, Transport};
-use sf_soql::col;
-use sf_sync::{Mode, ObjectSync};
 
 use crate::support::{MINUTE, Replica, THING, World, thing};
 
@@ -84,8 +84,8 @@ async fn an_estimate_matches_the_run_and_reads_no_rows() {
 async fn several_objects_share_their_describe_call() {
     let names = ["A__c", "B__c", "C__c"];
     let world = World::new(names.map(sf_emulator::Object::new));
-    let syncs = names.map(|name| ObjectSync::new(&world.metadata, name));
-    for events in sf_sync::run_all(syncs).await {
+    let syncs = names.map(|name| world.org.sync(name));
+    for events in run_all(syncs).await {
         events.try_for_each(async |_| Ok(())).await.unwrap();
     }
     assert_eq!(world.emulator.api_calls(), 1 + 3 * 3);

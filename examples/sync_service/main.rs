@@ -20,7 +20,6 @@ use salesforce_arrow::Org;
 use salesforce_arrow::sync::{Event, Events, State, Summary};
 use serde_json::json;
 use sf_emulator::Emulator;
-use tempfile::NamedTempFile;
 
 use crate::table::Table;
 
@@ -88,7 +87,10 @@ async fn sync_each(org: &Org, folder: &Path, objects: &[String]) -> usize {
 async fn sync(org: &Org, folder: &Path, object: &str) -> Result<(Summary, usize)> {
     let name = salesforce_arrow::soql::Name::parse(object)?;
     fs::create_dir_all(folder)?;
-    let mut copy = Files::open(&folder.join(name.as_str()))?;
+    let stem = folder.join(name.as_str());
+    let lock = File::create(stem.with_extension("lock"))?;
+    lock.try_lock().context("another process is syncing it into this folder")?;
+    let mut copy = Files::open(&stem)?;
     let mut events = org.sync(object).resume(copy.state.take()).run();
     copy.follow(&mut events).await?;
     Ok((events.summary(), copy.table.len()))
@@ -151,10 +153,13 @@ impl Files {
 
 /// Readers, and a later run, see the old file or the new one and never a part.
 fn replace(path: &Path, write: impl FnOnce(&File) -> Result<()>) -> Result<()> {
-    let file =
-        NamedTempFile::with_suffix_in(".partial", std::path::absolute(path)?.with_file_name(""))?;
-    write(file.as_file())?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
+    let partial = path.with_extension("partial");
+    let file = File::create(&partial)?;
+    write(&file)?;
+    file.sync_all()?;
+    fs::rename(partial, path)?;
+    // Or a power cut could keep the new state and lose the new rows.
+    #[cfg(unix)]
+    File::open(std::path::absolute(path)?.with_file_name(""))?.sync_all()?;
     Ok(())
 }

@@ -205,12 +205,15 @@ fn boolean(value: &Value) -> Option<bool> {
 }
 
 pub(super) fn number(value: &Value) -> Option<Decimal> {
+    const BELOW_ANY_FIELD: f64 = 1e-37;
     const BEYOND_ANY_FIELD: f64 = 1e37;
     match value {
         Value::Int(value) => Some(Decimal::new((*value).into(), 0)),
         Value::Decimal(value) => Some(*value),
+        Value::Float(0.0) => Some(Decimal::new(0, 0)),
         Value::Float(value) => {
-            value.clamp(-BEYOND_ANY_FIELD, BEYOND_ANY_FIELD).to_string().parse().ok()
+            let size = value.abs().clamp(BELOW_ANY_FIELD, BEYOND_ANY_FIELD);
+            size.copysign(*value).to_string().parse().ok()
         }
         Value::Text(text) => text.trim().parse().ok(),
         _ => None,

@@ -52,7 +52,11 @@ impl Table {
     }
 
     /// Makes a column known by another name.
-    pub fn add_as(&mut self, name: &str, column: Column) {
+    pub fn add_as(&mut self, name: &str, mut column: Column) {
+        // Making a custom field required leaves it empty in the rows that were already there.
+        column.facts.nillable |= column.path.as_str().ends_with("__c")
+            && column.field_type() != FieldType::Boolean
+            && self.kind != ObjectKind::Big;
         self.columns.insert(name.to_ascii_lowercase(), column);
     }
 

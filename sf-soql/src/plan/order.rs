@@ -60,7 +60,7 @@ impl Table {
                 return Err(Reason::NotSortable);
             }
             column.check_order()?;
-            // Values that round to a tie must be ordered by the next key, and Salesforce sees no tie.
+            // Values that round to a tie are ordered by the next key, but Salesforce sees no tie.
             if column.field_type().is_rounded() && index + 1 < order.len() {
                 return Err(Reason::Rounding);
             }

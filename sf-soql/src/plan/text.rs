@@ -138,7 +138,8 @@ fn spellings(lower: &Pattern) -> Vec<Pattern> {
     let respell = lower.0.iter().filter_map(capital).count() <= MAX_RESPELLED_LETTERS;
     let mut spellings = vec![Pattern::default()];
     for part in &lower.0 {
-        let is_foreign_letter = matches!(part, PatternPart::Char(c) if !c.is_ascii() && (c.is_lowercase() || c.is_uppercase()));
+        let is_foreign_letter = matches!(part, PatternPart::Char(char)
+            if !char.is_ascii() && (char.is_lowercase() || char.is_uppercase()));
         let choices = match capital(part) {
             Some(capital) if respell => vec![*part, capital],
             None if !is_foreign_letter => vec![*part],

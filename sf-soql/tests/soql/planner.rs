@@ -21,6 +21,7 @@ fn table_of(object: &str) -> Table {
         ("Done", FieldFacts { nillable: false, ..plain(Boolean) }),
         ("Account.Done", FieldFacts { nillable: false, ..plain(Boolean) }),
         ("Seats", plain(Int)),
+        ("Rank__c", FieldFacts { nillable: false, ..plain(Int) }),
         ("Ratio", plain(Double)),
         ("Amount", plain(Currency)),
         ("Margin", FieldFacts { calculated: true, ..plain(Currency) }),
@@ -97,6 +98,15 @@ fn negation_moves_to_the_leaves_and_nulls_are_written_out() {
 }
 
 #[test]
+fn a_required_custom_field_may_be_null_in_older_rows() {
+    check(&[(col("Rank__c").ne(5), "exact Rank__c != 5 AND Rank__c != null")]);
+    let sorts = table_of("Deal__c").sorts(&[Order::asc("Rank__c")]).unwrap();
+    assert_eq!(sorts[0].to_string(), "Rank__c NULLS LAST");
+    // A big object takes no `!=`, and its index fields always have values.
+    assert_eq!(judged("Log__b", &col("Rank__c").lt(5)), "exact Rank__c < 5");
+}
+
+#[test]
 fn booleans_are_never_compared_with_null() {
     check(&[
         (!col("Done").eq(true), "exact Done = false"),
@@ -111,6 +121,8 @@ fn numbers_are_widened_by_what_a_read_rounds_away() {
     check(&[
         (col("Seats").lt(2.5), "exact Seats <= 2 AND Seats != null"),
         (col("Seats").eq(2.5), "false"),
+        (col("Seats").ge(1e-300), "exact Seats > 0 AND Seats != null"),
+        (col("Seats").eq(-0.0), "exact Seats = 0"),
         (col("Seats").gt(3_000_000_000_i64), "local OutOfRange"),
         (col("Amount").gt(1000), "superset Amount > 1000"),
         (col("Amount").eq(1200), "superset Amount > 1199.999999 AND Amount < 1200.000001"),

@@ -123,7 +123,9 @@ impl From<sf_metadata::Error> for Error {
 impl From<sf_scan::Error> for Error {
     fn from(error: sf_scan::Error) -> Self {
         use sf_scan::Error::*;
-        let is_bad_cell = |error: &sf_scan::Error| matches!(error, Decode(it) if it.kind() == DecodeErrorKind::Cell);
+        fn is_bad_cell(error: &sf_scan::Error) -> bool {
+            matches!(error, Decode(it) if it.kind() == DecodeErrorKind::Cell)
+        }
         match error {
             Metadata(error) => error.into(),
             Transport(error) => error.into(),

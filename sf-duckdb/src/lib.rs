@@ -5,9 +5,9 @@
 //! SELECT Name FROM sf.Account ORDER BY CreatedDate DESC LIMIT 10;
 //! ```
 //!
-//! It translates and decides nothing. The C++ in `cpp/` adapts DuckDB's classes; the Rust here turns
-//! SQL's arguments and expressions into calls on the library crates. Rows cross as Arrow C data.
-//! Build it with `cargo xtask extension`.
+//! It translates and decides nothing. The C++ in `cpp/` adapts DuckDB's classes; the Rust here
+//! turns SQL's arguments and expressions into calls on the library crates. Rows cross as Arrow C
+//! data. Build it with `cargo xtask extension`.
 
 #![warn(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 

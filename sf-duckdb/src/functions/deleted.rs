@@ -17,7 +17,8 @@ use crate::source::Source;
 pub const DELETED_IDS: Function = Function {
     name: "salesforce_deleted_ids",
     description: "The Ids of the rows deleted in a window of time, by default the last 15 minutes.",
-    example: "SELECT id FROM salesforce_deleted_ids('sf', 'Account', since := now() - INTERVAL 1 DAY)",
+    example: "SELECT id FROM salesforce_deleted_ids('sf', 'Account', since := now() - INTERVAL 1 \
+              DAY)",
     required: &[CATALOG, OBJECT],
     optional: &[],
     named: &[("since", Kind::Any), ("until", Kind::Any), ("source", Kind::Text)],

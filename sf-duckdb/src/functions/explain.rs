@@ -55,7 +55,8 @@ impl Step {
         Self { role, field, pushed: true, residual: false, reason, guidance }
     }
 
-    /// A step as a whole, such as the limit, whose reason is `limit_pushdown` or `limit_not_pushed`.
+    /// A step as a whole, such as the limit, whose reason is `limit_pushdown` or
+    /// `limit_not_pushed`.
     fn whole(role: &'static str, pushed: bool, guidance: String) -> Self {
         let reason = format!("{role}_{}", if pushed { "pushdown" } else { "not_pushed" });
         Self { role, field: None, pushed, residual: !pushed, reason, guidance }

@@ -66,7 +66,8 @@ pub const FIELDS: Function = Function {
 pub const PICKLIST_VALUES: Function = Function {
     name: "salesforce_picklist_values",
     description: "The values of a picklist field, inactive ones included.",
-    example: "SELECT value, label FROM salesforce_picklist_values('sf', 'Opportunity', 'StageName')",
+    example: "SELECT value, label FROM salesforce_picklist_values('sf', 'Opportunity', \
+              'StageName')",
     required: &[CATALOG, OBJECT, ("field", Kind::Text)],
     bind: |session, arguments| {
         let field = arguments.text("field")?.to_owned();
@@ -126,7 +127,8 @@ pub const REFRESH: Function = Function {
 pub const RELATIONSHIP_GRAPH: Function = Function {
     name: "salesforce_relationship_graph",
     description: "The relationships within a few steps of an object, one row for each.",
-    example: "SELECT path, status FROM salesforce_relationship_graph('sf', 'Contact', 2, direction := 'both')",
+    example: "SELECT path, status FROM salesforce_relationship_graph('sf', 'Contact', 2, direction \
+              := 'both')",
     required: &[CATALOG, OBJECT],
     optional: &[("max_depth", Kind::Integer)],
     named: &[("include_children", Kind::Boolean), ("direction", Kind::Text)],

@@ -10,7 +10,8 @@ use crate::source::{Row, Source};
 
 pub const RELATIONSHIPS: Function = Function {
     name: "salesforce_relationships",
-    description: "Which parents became STRUCT columns of the object that this connection used last.",
+    description: "Which parents became STRUCT columns of the object that this connection used \
+                  last.",
     example: "SELECT relationship_name, status, reason FROM salesforce_relationships()",
     required: &[],
     optional: &[],

@@ -47,8 +47,9 @@ pub const REPORTS: Function = Function {
 
 pub const REPORT: Function = Function {
     name: "salesforce_report",
-    description: "Runs a tabular, summary or matrix report. A result that Salesforce cut at 2000 rows is \
-                  an error, unless the query selects __sf_report_truncated or allow_truncated is true.",
+    description: "Runs a tabular, summary or matrix report. A result that Salesforce cut at 2000 \
+                  rows is an error, unless the query selects __sf_report_truncated or \
+                  allow_truncated is true.",
     example: "SELECT * FROM salesforce_report('sf', '00O000000000001EAA', typed := true)",
     required: &[CATALOG, REPORT_ID],
     optional: &[],
@@ -58,7 +59,8 @@ pub const REPORT: Function = Function {
 
 pub const REPORT_SOQL: Function = Function {
     name: "salesforce_report_soql",
-    description: "The SOQL that gives a tabular report's rows, or what keeps it from being translated.",
+    description: "The SOQL that gives a tabular report's rows, or what keeps it from being \
+                  translated.",
     example: "SELECT soql, caveats FROM salesforce_report_soql('sf', '00O000000000001EAA')",
     required: &[CATALOG, REPORT_ID],
     optional: &[],
@@ -93,7 +95,8 @@ fn with_status(schema: SchemaRef, result: ReportRows) -> Result<RecordBatch> {
     let rows = result.batch.num_rows();
     let guidance = match result.truncated {
         true => {
-            "Salesforce cut this report at 2000 rows; narrow it, or read its object (see salesforce_report_soql)"
+            "Salesforce cut this report at 2000 rows; narrow it, or read its object (see \
+             salesforce_report_soql)"
         }
         false => "complete; a report gives at most 2000 rows",
     };

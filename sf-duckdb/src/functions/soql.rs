@@ -7,8 +7,10 @@ use crate::source::Source;
 
 pub const SOQL: Function = Function {
     name: "salesforce_soql",
-    description: "Runs any SOQL query, with typed columns and child subqueries as lists of structs.",
-    example: "SELECT * FROM salesforce_soql('sf', 'SELECT Name, (SELECT Email FROM Contacts) FROM Account LIMIT 5')",
+    description: "Runs any SOQL query, with typed columns and child subqueries as lists of \
+                  structs.",
+    example: "SELECT * FROM salesforce_soql('sf', 'SELECT Name, (SELECT Email FROM Contacts) FROM \
+              Account LIMIT 5')",
     required: &[CATALOG, ("soql", Kind::Text)],
     optional: &[],
     named: &[],
@@ -23,8 +25,10 @@ pub const SOQL: Function = Function {
 
 pub const AGGREGATE: Function = Function {
     name: "salesforce_aggregate",
-    description: "Has Salesforce compute aggregates that are written in SOQL, and gives them as text.",
-    example: "SELECT * FROM salesforce_aggregate('sf', 'Opportunity', 'SUM(Amount) total', '', 'StageName')",
+    description: "Has Salesforce compute aggregates that are written in SOQL, and gives them as \
+                  text.",
+    example: "SELECT * FROM salesforce_aggregate('sf', 'Opportunity', 'SUM(Amount) total', '', \
+              'StageName')",
     required: &[CATALOG, OBJECT, ("aggregates", Kind::Text)],
     optional: &[("filter", Kind::Text), ("group_by", Kind::Text)],
     named: &[],

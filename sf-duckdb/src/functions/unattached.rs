@@ -23,7 +23,8 @@ const CREDENTIALS: &[Parameter] = &[
 pub const QUERY: Function = Function {
     name: "salesforce_query",
     description: "Runs SOQL without an ATTACH, and streams each record as JSON.",
-    example: "SELECT record_json FROM salesforce_query('SELECT Id FROM Account', client_id := '...', refresh_token := '...')",
+    example: "SELECT record_json FROM salesforce_query('SELECT Id FROM Account', client_id := \
+              '...', refresh_token := '...')",
     required: &[("soql", Kind::Text)],
     optional: &[],
     named: CREDENTIALS,
@@ -38,7 +39,8 @@ pub const QUERY: Function = Function {
 pub const DESCRIBE: Function = Function {
     name: "salesforce_describe",
     description: "An object's fields with their Salesforce and DuckDB types, without an ATTACH.",
-    example: "SELECT * FROM salesforce_describe('Account', client_id := '...', refresh_token := '...')",
+    example: "SELECT * FROM salesforce_describe('Account', client_id := '...', refresh_token := \
+              '...')",
     required: &[OBJECT],
     optional: &[],
     named: CREDENTIALS,

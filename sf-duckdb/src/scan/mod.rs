@@ -159,8 +159,8 @@ impl ObjectScan {
     }
 
     fn filters<'a>(&'a self, request: &'a Request) -> impl Iterator<Item = Predicate> + 'a {
-        // Id literals that the query wrote are widened by now. Any other text beside an Id came from
-        // data, so it means only itself.
+        // Id literals that the query wrote are widened by now. Any other text beside an Id came
+        // from data, so it means only itself.
         let reads_as_written = |path: &str, op: Op, text: &str| {
             self.widen_id(path, text, !matches!(op, Op::Eq | Op::Ne)).is_ok_and(|read| read == text)
         };

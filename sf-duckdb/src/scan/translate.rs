@@ -261,7 +261,8 @@ fn in_any_zone(term: Term, op: Op, days: Range<NaiveDate>) -> Option<Predicate> 
     }
 }
 
-/// On which side of every real date an infinite or absurd one lies. DuckDB writes such bounds itself.
+/// On which side of every real date an infinite or absurd one lies. DuckDB writes such bounds
+/// itself.
 fn beyond_the_calendar(scalar: &Scalar) -> Option<std::cmp::Ordering> {
     const DAYS: u64 = 10_000_000;
     let limit = match scalar.kind {

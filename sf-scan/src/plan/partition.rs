@@ -19,8 +19,8 @@ pub struct Partition {
 
 impl Plan {
     /// Cuts the read into at most `count` partitions of about equal size, which between them give
-    /// every row once. Measuring them takes up to four API calls each, and one call in all where Ids
-    /// are sequential. A read with an order, a limit or aggregates stays whole.
+    /// every row once. Measuring them takes up to four API calls each, and one call in all where
+    /// Ids are sequential. A read with an order, a limit or aggregates stays whole.
     pub async fn partitions(&self, count: usize) -> Result<Vec<Partition>> {
         let Work::Scan(source, steps) = &self.work else {
             return Err(Error::Invalid(

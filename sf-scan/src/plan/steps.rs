@@ -148,6 +148,7 @@ impl Steps {
 fn transport(source: &Source, window: &Window) -> Result<(Transport, String)> {
     let ReadOptions { transport, bulk_threshold, auto_probe, .. } = source.request.options;
     let rest = |why: &str| Ok((Transport::Rest, format!("auto: {why}")));
+    let small = bulk_threshold.max(PAGE_ROWS);
     match (transport, source.files.first()) {
         (Transport::Bulk, Some(file)) => Err(Error::Invalid(format!(
             "Bulk cannot read the base64 field {}; leave it out, or use the transport auto or rest",
@@ -157,7 +158,7 @@ fn transport(source: &Source, window: &Window) -> Result<(Transport, String)> {
         (Transport::Auto, Some(_)) => rest("a base64 field is selected"),
         _ if !auto_probe => rest("the size probe is off"),
         _ if window.is_sent_in_order() => rest("the rows must come in order"),
-        _ if matches!(window.sent_limit, Ok(Some(limit)) if limit <= bulk_threshold.max(PAGE_ROWS)) => {
+        _ if matches!(window.sent_limit, Ok(Some(limit)) if limit <= small) => {
             rest("the limit is small")
         }
         _ if !source.table.has_id_ranges() => rest("this kind of object is read over REST"),

@@ -39,7 +39,8 @@ impl Layout {
             .contains(&saved.report_format.to_ascii_uppercase().as_str())
         {
             return Err(Error::Invalid(format!(
-                "report {} is a joined report, which has no single table of rows; save each block as a report of its own",
+                "report {} is a joined report, which has no single table of rows; save each block \
+                 as a report of its own",
                 report.id()
             )));
         }

@@ -79,8 +79,8 @@ impl Report {
         Ok(client.describe_report::<Self>(id).await?.with_id(id))
     }
 
-    /// The columns, named by their labels: the groupings, then the detail columns. A grouped report that
-    /// hides its details has its aggregates instead, with a row for each innermost group.
+    /// The columns, named by their labels: the groupings, then the detail columns. A grouped report
+    /// that hides its details has its aggregates instead, with a row for each innermost group.
     pub fn schema(&self, options: &ReportOptions) -> Result<SchemaRef> {
         Ok(Layout::of(self, options)?.schema())
     }

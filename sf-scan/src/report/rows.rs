@@ -61,7 +61,8 @@ struct Group {
 /// A label and a value.
 type Content<'a> = (Option<&'a str>, Option<&'a RawValue>);
 
-/// The innermost groups of one side by key, each with its place in the report and the groups around it.
+/// The innermost groups of one side by key, each with its place in the report and the groups around
+/// it.
 type Side<'a> = HashMap<&'a str, (usize, Vec<Content<'a>>)>;
 
 impl Cell {
@@ -235,13 +236,18 @@ mod tests {
     #[test]
     fn a_report_that_hides_its_details_gives_the_totals_of_its_groups() {
         let json = r#"{"allData": true, "hasDetailRows": false,
-            "reportMetadata": {"reportFormat": "SUMMARY", "hasDetailRows": false, "detailColumns": ["N"],
-                "groupingsDown": [{"name": "G"}], "aggregates": ["a!N", "RowCount"]},
-            "reportExtendedMetadata": {"groupingColumnInfo": {"G": {"label": "Size", "dataType": "picklist"}},
-                "aggregateColumnInfo": {"a!N": {"label": "size", "dataType": "int"}, "RowCount": {"label": "Rows", "dataType": "int"}}},
-            "groupingsDown": {"groupings": [{"key": "0", "label": "-", "value": null}, {"key": "1", "label": "Big", "value": "L"}]},
+            "reportMetadata": {"reportFormat": "SUMMARY", "hasDetailRows": false,
+                "detailColumns": ["N"], "groupingsDown": [{"name": "G"}],
+                "aggregates": ["a!N", "RowCount"]},
+            "reportExtendedMetadata": {
+                "groupingColumnInfo": {"G": {"label": "Size", "dataType": "picklist"}},
+                "aggregateColumnInfo": {"a!N": {"label": "size", "dataType": "int"},
+                    "RowCount": {"label": "Rows", "dataType": "int"}}},
+            "groupingsDown": {"groupings": [{"key": "0", "label": "-", "value": null},
+                {"key": "1", "label": "Big", "value": "L"}]},
             "factMap": {"T!T": {"aggregates": [{"value": 2}, {"value": 3}]},
-                "1!T": {"aggregates": [{"value": 2.5}, {"value": 2}]}, "0!T": {"aggregates": [{"value": 1}, {"value": 1}]}}}"#;
+                "1!T": {"aggregates": [{"value": 2.5}, {"value": 2}]},
+                "0!T": {"aggregates": [{"value": 1}, {"value": 1}]}}}"#;
         let (names, rows) = table(json, true);
         assert_eq!(names, ["Size", "size_2", "Rows"]);
         assert_eq!(rows, [["", "1.0", "1"], ["L", "2.5", "2"]]);

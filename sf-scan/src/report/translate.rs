@@ -110,7 +110,8 @@ impl Blocker {
 
 impl Report {
     /// Translates a tabular report on one object and its direct parents, whose filters are ANDed
-    /// comparisons of text or numbers. Anything else gives no SOQL rather than SOQL that is nearly right.
+    /// comparisons of text or numbers. Anything else gives no SOQL rather than SOQL that is nearly
+    /// right.
     pub async fn translate(&self, metadata: &Metadata) -> Result<Translation> {
         let mut translation = Translation::default();
         translation.check_shape(self);
@@ -260,7 +261,8 @@ fn condition(path: &Path, field: &Field, filter: &ReportFilter) -> Result<Condit
         _ => return Err(Blocker::Operator),
     };
     let value = filter.value.as_deref().unwrap_or_default();
-    // Quotes group words in a report's value, and a comma in a number may be a separator of either kind.
+    // Quotes group words in a report's value, and a comma in a number may be a separator of either
+    // kind.
     if value.contains('"')
         || is_number && value.contains(',')
         || filter.kind.as_deref() == Some("fieldToField")

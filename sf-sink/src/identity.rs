@@ -2,21 +2,22 @@
 
 use std::{
     collections::HashMap,
-    hash::{BuildHasher, BuildHasherDefault, Hasher, RandomState},
+    hash::{BuildHasherDefault, Hasher},
 };
 
 use chrono::{DateTime, NaiveTime, Timelike, Utc};
 use sf_soql::FieldType;
+use twox_hash::XxHash64;
 
 use crate::{
     encode::{Kind, refusal, trimmed},
     error::code,
     layout::{Column, Layout},
     line::{CLEAR, Cell, cells},
-    rows::Rows,
+    rows::{Row, Rows},
 };
 
-/// A keyed 128-bit hash. Two rows share one by chance less often than memory fails.
+/// Two hashes under random seeds. Two rows share both by chance less often than memory fails.
 pub(crate) type Digest = [u64; 2];
 pub(crate) type DigestMap<T> = HashMap<Digest, T, BuildHasherDefault<Unchanged>>;
 
@@ -34,10 +35,15 @@ impl Hasher for Unchanged {
     }
 }
 
-#[derive(Default)]
 pub(crate) struct Digester {
-    seeds: [RandomState; 2],
+    seeds: [u64; 2],
     spelling: Vec<u8>,
+}
+
+impl Default for Digester {
+    fn default() -> Self {
+        Self { seeds: [fastrand::u64(..), fastrand::u64(..)], spelling: Vec::new() }
+    }
 }
 
 impl Digester {
@@ -73,7 +79,7 @@ impl Digester {
     }
 
     fn finish(&self) -> Digest {
-        self.seeds.each_ref().map(|seed| seed.hash_one(&self.spelling))
+        self.seeds.map(|seed| XxHash64::oneshot(seed, &self.spelling))
     }
 
     /// Appends one spelling for all that mean the same value.
@@ -141,9 +147,16 @@ pub(crate) struct Keys {
 impl Keys {
     /// Refuses each row whose key an earlier row has, since parallel batches would race.
     pub(crate) fn refuse_repeats(&mut self, layout: &Layout, rows: &mut Rows) {
-        for row in rows.rows.iter_mut().filter(|row| layout.keyed && row.is_unsent()) {
-            let cell = cells(&rows.text[row.line.clone()]).next();
-            let key = cell.and_then(|cell| self.digester.key(layout, cell));
+        if !layout.keyed {
+            return;
+        }
+        let key = |row: &Row| {
+            let cell = cells(&rows.text[row.line.clone()]).next().filter(|_| row.is_unsent())?;
+            self.digester.key(layout, cell)
+        };
+        // In a loop that does nothing else, the table's cache misses overlap.
+        let keys: Vec<_> = rows.rows.iter().map(key).collect();
+        for (row, key) in rows.rows.iter_mut().zip(keys) {
             if key.is_some_and(|key| self.seen.insert(key, ()).is_some()) {
                 let problem = "is the key of an earlier row too";
                 row.outcome = refusal(code::REPEATED_KEY, &layout.columns[0], problem);

@@ -50,6 +50,13 @@ pub(crate) struct Column {
     pub(crate) is_parent: bool,
 }
 
+impl Column {
+    /// Whether Salesforce looks a record up by it.
+    pub(crate) fn is_matched(&self) -> bool {
+        self.is_parent || self.null == Absent::Refuse
+    }
+}
+
 /// Everything that is settled before the first row is read.
 #[derive(Debug)]
 pub(crate) struct Layout {
@@ -59,7 +66,8 @@ pub(crate) struct Layout {
     pub(crate) target: WriteTarget,
     pub(crate) schema: SchemaRef,
     pub(crate) columns: Vec<Column>,
-    /// Whether the first column is a key: the Id, the upsert key, or a unique external id of an insert.
+    /// Whether the first column is a key: the Id, the upsert key, or an insert's unique external
+    /// id.
     pub(crate) keyed: bool,
     /// The CSV header with its line ending.
     pub(crate) header: Vec<u8>,
@@ -259,7 +267,10 @@ impl Binder<'_> {
         };
         let target = target.ok_or_else(|| {
             let types = reference.reference_to.join(", ");
-            format!("{parent}.{key} must name the parent's type, as in Type:{name}.{key}, out of {types}")
+            format!(
+                "{parent}.{key} must name the parent's type, as in Type:{name}.{key}, out of \
+                 {types}"
+            )
         })?;
         Ok((reference.clone(), target.clone()))
     }

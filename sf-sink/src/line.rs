@@ -125,7 +125,8 @@ impl Lines {
     }
 }
 
-/// The row as a JSON record. With `skip_key` and no `file`, it is the first part of a multipart upload.
+/// The row as a JSON record. With `skip_key` and no `file`, it is the first part of a multipart
+/// upload.
 pub(crate) fn json(layout: &Layout, line: &[u8], file: Option<&[u8]>, skip_key: bool) -> Vec<u8> {
     let mut out = format!(r#"{{"attributes":{{"type":"{}"}}"#, layout.object.name).into_bytes();
     for (column, cell) in layout.columns.iter().zip(cells(line)).skip(skip_key.into()) {

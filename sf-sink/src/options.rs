@@ -236,8 +236,9 @@ macro_rules! words {
             const EXPECTED: &'static str = $expected;
 
             fn parse(text: &str) -> Option<Self> {
-                let same = |word: &str| word.replace('_', "").eq_ignore_ascii_case(&text.replace('_', ""));
-                [$(($word, Self::$variant)),+].into_iter().find(|(word, _)| same(word)).map(|(_, value)| value)
+                let plain = |word: &str| word.replace('_', "").to_ascii_lowercase();
+                let mut words = [$(($word, Self::$variant)),+].into_iter();
+                words.find(|(word, _)| plain(word) == plain(text)).map(|(_, value)| value)
             }
 
             fn text(&self) -> String {
@@ -248,8 +249,10 @@ macro_rules! words {
 }
 
 words!(Operation, "insert, update, upsert, delete or hard_delete",
-    "insert" => Insert, "update" => Update, "upsert" => Upsert, "delete" => Delete, "hard_delete" => HardDelete);
-words!(Api, "auto, rest, bulk or bulk1", "auto" => Auto, "rest" => Rest, "bulk" => Bulk, "bulk1" => Bulk1);
+    "insert" => Insert, "update" => Update, "upsert" => Upsert,
+    "delete" => Delete, "hard_delete" => HardDelete);
+words!(Api, "auto, rest, bulk or bulk1",
+    "auto" => Auto, "rest" => Rest, "bulk" => Bulk, "bulk1" => Bulk1);
 words!(Concurrency, "parallel or serial", "parallel" => Parallel, "serial" => Serial);
 words!(OnError, "fail or skip", "fail" => Fail, "skip" => Skip);
 words!(Nulls, "clear or ignore", "clear" => Clear, "ignore" => Ignore);

@@ -17,7 +17,7 @@ use zip::ZipArchive;
 use crate::{
     Outcome, Result,
     line::{Lines, cells},
-    send::{Echoes, FILES, REQUEST_FILE, batch_outcomes},
+    send::{Echo, Echoes, FILES, REQUEST_FILE, batch_outcomes, check_listed},
 };
 
 /// Salesforce takes zips of 20 MB unpacked.
@@ -37,8 +37,9 @@ pub struct JobRow {
 
 /// Waits for a Bulk write job of either API to end, and gives each of its rows with its outcome.
 ///
-/// Rows of a Bulk 1.0 job come in the order sent, those of a Bulk 2.0 job in no order. Salesforce keeps
-/// them for seven days. A Bulk 2.0 job that was never closed wrote nothing, and gives no rows.
+/// Rows of a Bulk 1.0 job come in the order sent, those of a Bulk 2.0 job in no order. Salesforce
+/// keeps them for seven days. A Bulk 2.0 job that was never closed wrote nothing, and gives no
+/// rows.
 pub fn job_outcomes(
     client: &Client,
     job_id: &str,
@@ -49,21 +50,20 @@ pub fn job_outcomes(
             Some(job) if job.state() == JobState::Open => {}
             Some(mut job) => {
                 job.wait().await?;
+                let mut listed = 0;
                 for file in FILES {
-                    let (mut echoes, mut more, mut columns) = (Echoes::open(&job, file).await?, true, None);
+                    let mut echoes = Echoes::open(&job, file).await?;
+                    let (mut more, mut columns) = (true, None);
                     while more {
                         let mut rows = Vec::new();
-                        more = echoes.read(|echo| {
-                            let skip = echo.verdict_columns();
-                            let columns = columns.get_or_insert_with(|| echo.names.iter().skip(skip).cloned().collect());
-                            let values = texts(echo.line).skip(skip).collect();
-                            rows.push(JobRow { columns: Arc::clone(columns), values, outcome: echo.outcome() });
-                        }).await?;
+                        more = echoes.read(|echo| rows.push(echoed(&echo, &mut columns))).await?;
                         for row in rows {
                             yield row;
                         }
                     }
+                    listed += echoes.rows();
                 }
+                check_listed(&job, listed)?;
             }
             None => {
                 let job = client.batch_job(&id)?;
@@ -83,6 +83,14 @@ pub fn job_outcomes(
             }
         }
     }
+}
+
+/// `columns` is filled at a file's first row, and shared by the others.
+fn echoed(echo: &Echo<'_>, columns: &mut Option<Arc<[String]>>) -> JobRow {
+    let skip = echo.verdict_columns();
+    let columns = columns.get_or_insert_with(|| echo.names.iter().skip(skip).cloned().collect());
+    let values = texts(echo.line).skip(skip).collect();
+    JobRow { columns: columns.clone(), values, outcome: echo.outcome() }
 }
 
 fn texts(line: &[u8]) -> impl Iterator<Item = String> {

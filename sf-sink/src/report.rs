@@ -125,7 +125,8 @@ pub struct Report {
     pub object: String,
     /// The operation.
     pub operation: Operation,
-    /// The API that carried the rows, or would have. Single rows may have gone by REST all the same.
+    /// The API that carried the rows, or would have. Single rows may have gone by REST all the
+    /// same.
     pub api: Api,
     /// The option of that name.
     pub reference_name: Option<String>,

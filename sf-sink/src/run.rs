@@ -1,4 +1,5 @@
-//! Drives one write: packs rows into parcels, keeps a few of them under way, and closes the account.
+//! Drives one write: packs rows into parcels, keeps a few of them under way, and closes the
+//! account.
 
 use std::{
     pin::pin,
@@ -86,7 +87,9 @@ impl Run {
             (&self.layout.object.name, &self.layout.options.reference_name);
         let span = tracing::info_span!("write", object, reference_name);
         let input = input.take_until(self.watch.cancel.clone().cancelled_owned());
-        let input = pin!(input.filter_map(|rows| std::future::ready(self.screen(rows))).fuse());
+        let mut failed = false;
+        let input = input.filter_map(|rows| std::future::ready(self.screen(rows, &mut failed)));
+        let input = pin!(input.fuse());
         let calls = if self.layout.options.dry_run {
             self.rehearse(input).instrument(span).await
         } else {
@@ -96,8 +99,10 @@ impl Run {
         self.close(calls)
     }
 
-    fn screen(&self, rows: Result<Rows>) -> Option<Rows> {
-        let rows = rows.map_err(|error| self.stop(error)).ok()?;
+    /// Rows after a failed piece of input are only counted, or they would take its positions.
+    fn screen(&self, rows: Result<Rows>, failed: &mut bool) -> Option<Rows> {
+        *failed |= rows.is_err();
+        let rows = rows.map_err(|error| self.stop(error)).ok().filter(|_| !*failed)?;
         self.stop_at_refusal(&rows);
         Some(rows)
     }
@@ -242,7 +247,7 @@ impl Run {
             report.count(&rows);
             report.outcomes.clone()
         };
-        let kept = lock(&outcomes).put(&rows);
+        let kept = lock(&outcomes).keep(&rows);
         if let Err(error) = kept {
             self.stop(error.into());
         }
@@ -272,6 +277,10 @@ pub(crate) fn first_refusal(layout: &Layout, rows: &Rows, locks_too: bool) -> Op
     rows.rows.iter().enumerate().find_map(|(index, row)| match &row.outcome {
         Outcome::Refused(error) if locks_too || !error.is_passing() => {
             Some(Error::Refused { row: rows.number(index), error: (**error).clone() })
+        }
+        // A second try was refused, and most likely the first was too.
+        Outcome::Unknown(Some(error)) if locks_too || !error.is_passing() => {
+            Some(Error::Unaccounted)
         }
         _ => None,
     })

@@ -76,8 +76,8 @@ impl Sink {
         self
     }
 
-    /// Once `token` is cancelled, the write reads and sends no more, aborts its jobs, and fails with a
-    /// report of what was written.
+    /// Once `token` is cancelled, the write reads and sends no more, aborts its jobs, and fails
+    /// with a report of what was written.
     pub fn cancel_on(mut self, token: CancellationToken) -> Self {
         self.watch.cancel = token;
         self
@@ -86,7 +86,8 @@ impl Sink {
     /// Writes batches as they come, holding a bounded number of rows in memory.
     ///
     /// It succeeds if every row was written or, with `on_error` set to `skip`, refused. Otherwise
-    /// [`Error::report`] tells what became of each row; the rest of the input is counted as not sent.
+    /// [`Error::report`] tells what became of each row; the rest of the input is counted as not
+    /// sent.
     pub async fn write<E>(self, input: impl Stream<Item = Result<RecordBatch, E>>) -> Result<Report>
     where
         E: Into<Box<dyn std::error::Error + Send + Sync>>,
@@ -151,7 +152,8 @@ impl Sink {
         Ok(Staged::new(self.metadata.client().clone(), layout, self.watch))
     }
 
-    /// Refuses options that contradict each other, and a client that may not write. It sends nothing.
+    /// Refuses options that contradict each other, and a client that may not write. It sends
+    /// nothing.
     pub fn check(&self) -> Result<Operation> {
         if !self.options.dry_run {
             self.metadata.client().require_writes()?;

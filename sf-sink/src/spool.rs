@@ -38,12 +38,23 @@ pub(crate) struct Spool {
 }
 
 impl Spool {
+    /// After an error the rows are not held.
     pub(crate) fn put(&mut self, rows: &Rows) -> io::Result<()> {
+        self.place(rows, MEMORY_BYTES)
+    }
+
+    /// For outcomes, whose loss would show written rows as not sent. If the file fails they stay in
+    /// memory, and the error only warns.
+    pub(crate) fn keep(&mut self, rows: &Rows) -> io::Result<()> {
+        self.put(rows).or_else(|error| self.place(rows, usize::MAX).and(Err(error)))
+    }
+
+    fn place(&mut self, rows: &Rows, memory_bytes: usize) -> io::Result<()> {
         let index = index(rows)?;
         let files = rows.rows.iter().filter_map(Row::file);
         let parts: Vec<&[u8]> = [&index[..], &rows.text[..]].into_iter().chain(files).collect();
         let size: usize = parts.iter().map(|part| part.len()).sum();
-        let place = if self.in_memory + size <= MEMORY_BYTES {
+        let place = if self.in_memory + size <= memory_bytes {
             self.in_memory += size;
             Place::Memory(parts.concat().into())
         } else {
@@ -140,4 +151,31 @@ fn read(before: u64, mut bytes: Bytes) -> io::Result<Rows> {
         row.file = Some(Box::new(take(&mut bytes, size)?));
     }
     Ok(Rows { before, text, rows })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[cfg(unix)]
+    fn the_file_has_no_name_and_only_its_owner_can_read_it() {
+        use std::os::unix::fs::MetadataExt;
+
+        let mut spool = Spool { in_memory: MEMORY_BYTES, ..Spool::default() };
+        spool.put(&Rows::default()).unwrap();
+        let file = spool.file.unwrap().metadata().unwrap();
+        assert_eq!((file.mode() & 0o777, file.nlink()), (0o600, 0));
+    }
+
+    #[test]
+    fn outcomes_outlast_a_file_that_cannot_be_written() {
+        let read_only = File::open(tempfile::NamedTempFile::new().unwrap()).unwrap();
+        let mut spool =
+            Spool { in_memory: MEMORY_BYTES, file: Some(read_only), ..Spool::default() };
+        let outcome = Outcome::written(b"001D000000IRFmaIAH", Some(true));
+        let row = Row { outcome: outcome.clone(), ..Row::default() };
+        assert!(spool.keep(&Rows { rows: vec![row], ..Rows::default() }).is_err());
+        assert_eq!(spool.next(0).unwrap().unwrap().rows[0].outcome, outcome);
+    }
 }

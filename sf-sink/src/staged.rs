@@ -48,7 +48,8 @@ impl Staged {
         Ok(())
     }
 
-    /// Sends the rows, if the quota governor allows all of them. It ends as [`Sink::write`](crate::Sink::write) does.
+    /// Sends the rows, if the quota governor allows all of them. It ends as
+    /// [`Sink::write`](crate::Sink::write) does.
     pub async fn send(self) -> Result<Report> {
         let Self { client, layout, watch, mut spool, tally, rows, refusal, keys } = self;
         drop(keys);

@@ -28,8 +28,9 @@ type Problem = &'static str;
 
 /// How many rows are encoded in one step.
 const SLICE_ROWS: usize = 2048;
-/// Bulk takes records of 400,000 characters.
+/// Bulk's limits in characters. A row that passes one could fail its whole batch.
 const MAX_BULK_LINE_BYTES: usize = 400_000;
+const MAX_BULK_CELL_BYTES: usize = 131_072;
 /// Four bytes for each character of the longest text field.
 const MAX_TEXT_BYTES: usize = 4 * 131_072;
 const MAX_FILE_BYTES: usize = 2 << 30;
@@ -113,7 +114,7 @@ impl Line<'_> {
 
     #[inline(always)]
     fn cell(&mut self, column: &Column, source: &Source, index: usize) -> Result<(), Problem> {
-        let value = source.value(index);
+        let mut value = source.value(index);
         match value {
             Value::Null => return self.absent(column.null),
             Value::Text(text) => match trimmed(text.as_bytes()) {
@@ -121,9 +122,15 @@ impl Line<'_> {
                 _ if column.only_nulls => return Ok(()),
                 base64 if column.kind == Kind::File => return self.file(decode(base64)?),
                 _ if text.len() > MAX_TEXT_BYTES => return Err("is longer than any field"),
-                // Bulk has no way to say this text.
-                text @ [b'#', ..] => self.row.rest_only |= text.eq_ignore_ascii_case(CLEAR),
-                _ => {}
+                stored => {
+                    // Bulk has no way to say the text that means null.
+                    self.row.rest_only |=
+                        stored.eq_ignore_ascii_case(CLEAR) || text.len() > MAX_BULK_CELL_BYTES;
+                    // A padded key might miss the stored one, and make a second record.
+                    if stored.len() < text.len() && column.is_matched() {
+                        value = Value::Text(text.trim_matches(|c| c <= ' '));
+                    }
+                }
             },
             _ if column.only_nulls => return Ok(()),
             Value::Binary => return self.file(source.file(index)),

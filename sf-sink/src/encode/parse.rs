@@ -74,7 +74,8 @@ fn number(text: &str) -> Result<Value<'static>, Problem> {
         [others @ .., last @ (',' | '.')] if !others.contains(last) => groups.pop(),
         _ => None,
     };
-    if groups.len() > 1 && !are_thousands(&groups) {
+    let marks_agree = marks[..groups.len() - 1].windows(2).all(|pair| pair[0] == pair[1]);
+    if groups.len() > 1 && !(marks_agree && are_thousands(&groups)) {
         return Err(NOT_A_NUMBER);
     }
     exact(&format!("{sign}{}.{}", groups.concat(), fraction.unwrap_or_default()))

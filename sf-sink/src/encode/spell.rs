@@ -15,6 +15,8 @@ use super::{
 const DAYS: RangeInclusive<i64> = -98_615..=741_807;
 const DAYS_BEFORE_1970: i64 = 719_163;
 const NOT_WHOLE: Problem = "is not a whole number";
+const TOO_FINE: Problem =
+    "is finer than the milliseconds that Salesforce takes; truncate it first, as with date_trunc";
 
 /// Appends `value` as one CSV cell.
 #[inline(always)]
@@ -35,6 +37,7 @@ pub(super) fn spell(kind: Kind, value: Value<'_>, out: &mut Vec<u8>) -> Result<(
         }
         (Value::Float(number), _) if number.fract() == 0.0 => whole(kind, number as i128, out)?,
         (Value::Float(_), _) => return Err(NOT_WHOLE),
+        (Value::Decimal(digits, 0), Kind::Int | Kind::Long) => whole(kind, digits, out)?,
         (Value::Decimal(digits, scale), Kind::Int | Kind::Long) => {
             whole(kind, without_fraction(digits, scale)?, out)?;
         }
@@ -138,13 +141,14 @@ fn time(seconds: i64, nanos: u32, out: &mut Vec<u8>) -> Result<(), Problem> {
         return Err("is not a time of day");
     }
     if !nanos.is_multiple_of(1_000_000) {
-        return Err("is finer than the milliseconds that Salesforce takes; truncate it first, as with date_trunc");
+        return Err(TOO_FINE);
     }
     let (seconds, millis) = (seconds as u32, nanos / 1_000_000);
     let (hour, minute, second) = (seconds / 3600, seconds / 60 % 60, seconds % 60);
     out.extend_from_slice(&[
         digit(hour / 10), digit(hour), b':', digit(minute / 10), digit(minute), b':',
-        digit(second / 10), digit(second), b'.', digit(millis / 100), digit(millis / 10), digit(millis), b'Z',
+        digit(second / 10), digit(second), b'.',
+        digit(millis / 100), digit(millis / 10), digit(millis), b'Z',
     ]);
     Ok(())
 }
@@ -206,6 +210,8 @@ mod tests {
         for (kind, typed, cause) in [
             (Kind::Number, "1,234", "thousands or decimals"),
             (Kind::Number, "1,23,4", "plain number"),
+            (Kind::Number, "1,234.567.890", "plain number"),
+            (Kind::Number, "1.234 567", "plain number"),
             (Kind::Number, "$5", "plain number"),
             (Kind::Number, "1e999", "finite"),
             (Kind::Int, "1.5", "whole"),

@@ -58,7 +58,8 @@ impl Run {
             content = zipped(&content, parcel, chosen)
                 .map_err(|error| Error::Invalid(format!("cannot make a zip batch: {error}")))?;
         }
-        // A job takes one upload at a time anyway. Waiting here lets a stop spare the batches in line.
+        // A job takes one upload at a time anyway. Waiting here lets a stop spare the batches in
+        // line.
         let mut latest = self.carrier.batch_job.lock().await;
         let mut retry = self.client.retry();
         while !self.stopped.is_cancelled() {
@@ -103,7 +104,8 @@ impl Run {
     }
 }
 
-/// Files are stored as they are: most are compressed already, and the size is then known beforehand.
+/// Files are stored as they are: most are compressed already, and the size is then known
+/// beforehand.
 fn zipped(csv: &[u8], parcel: &Rows, chosen: &[usize]) -> ZipResult<Bytes> {
     let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));

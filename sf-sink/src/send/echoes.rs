@@ -4,7 +4,7 @@ use std::{collections::hash_map::Entry, sync::Arc};
 
 use futures::TryStreamExt;
 use sf_transport::{
-    ByteStream, Error, Result,
+    ByteStream, Error, JobState, Result,
     write::{IngestJob, IngestResults},
 };
 
@@ -41,7 +41,7 @@ impl Echoes {
             Some(piece) => self.lines.as_mut().and_then(|lines| lines.push(&piece, each)),
             None => self.lines.take().and_then(|lines| lines.finish(each)),
         };
-        if read.is_none() || self.parser.is_foreign() {
+        if read.is_none() || self.parser.is_foreign {
             let results = format!("the results of Bulk job {}", self.job);
             return Err(Error::malformed(results, "is cut short, or is not a result file"));
         }
@@ -54,30 +54,42 @@ impl Echoes {
     }
 }
 
+/// Fails if the files of a completed job, with `listed` rows in all, must have ended early.
+pub(crate) fn check_listed(job: &IngestJob, listed: u64) -> Result<()> {
+    if job.state() == JobState::JobComplete && listed < job.processed() {
+        let problem = format!("lists {listed} of {} processed rows", job.processed());
+        return Err(Error::malformed(format!("the results of Bulk job {}", job.id()), problem));
+    }
+    Ok(())
+}
+
 struct Parser {
     file: IngestResults,
     names: Option<Arc<[String]>>,
+    /// Whether the header is not that of a result file.
+    is_foreign: bool,
     rows: u64,
 }
 
 impl Parser {
     fn new(file: IngestResults) -> Self {
-        Self { file, names: None, rows: 0 }
+        Self { file, names: None, is_foreign: false, rows: 0 }
     }
 
     fn line<'a>(&'a mut self, line: &'a [u8]) -> Option<Echo<'a>> {
         if self.names.is_none() {
             self.names = Some(cells(line).map(|cell| cell.text().into_owned()).collect());
+            self.is_foreign = self.lacks_verdict();
             return None;
         }
-        if line.trim_ascii().is_empty() || self.is_foreign() {
+        if self.is_foreign || line.trim_ascii().is_empty() {
             return None;
         }
         self.rows += 1;
         Some(Echo { file: self.file, names: self.names.as_ref()?, line })
     }
 
-    fn is_foreign(&self) -> bool {
+    fn lacks_verdict(&self) -> bool {
         let verdict = match self.file {
             IngestResults::Successful => "sf__Created",
             IngestResults::Failed => "sf__Error",

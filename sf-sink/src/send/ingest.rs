@@ -1,8 +1,9 @@
 //! A parcel as one Bulk 2.0 job.
 
-use sf_transport::{Error, JobState, Result, write::IngestJob};
+use futures::future::join;
+use sf_transport::{Error, Result, write::IngestJob};
 
-use super::echoes::{Echoes, FILES, Matcher};
+use super::echoes::{Echoes, FILES, Matcher, check_listed};
 use crate::{Api, Outcome, route::BATCH_ROWS, rows::Rows, run::Run};
 
 impl Run {
@@ -20,12 +21,12 @@ impl Run {
             }
             return Err(error);
         }
-        // Salesforce works while the rows are indexed.
-        let mut matcher = Matcher::new(&self.layout, parcel, chosen);
-        let followed = self
-            .watch
-            .cancel
-            .run_until_cancelled(self.follow(&mut job, chosen.len(), reported))
+        // The rows are indexed during the wait for the first poll.
+        let following = self.follow(&mut job, chosen.len(), reported);
+        let (followed, mut matcher) =
+            join(self.watch.cancel.run_until_cancelled(following), async {
+                Matcher::new(&self.layout, parcel, chosen)
+            })
             .await;
         if let Some(Err(error)) = followed {
             self.stop(error.into());
@@ -47,7 +48,8 @@ impl Run {
         }
     }
 
-    /// Opens a job and uploads the rows. `None` if the write stopped first, and nothing was written.
+    /// Opens a job and uploads the rows. `None` if the write stopped first, and nothing was
+    /// written.
     async fn upload(&self, parcel: &Rows, chosen: &[usize]) -> Result<Option<IngestJob>> {
         self.allowance().await?.take((chosen.len() as u64).div_ceil(BATCH_ROWS))?;
         let csv = parcel.csv(&self.layout.header, chosen);
@@ -94,9 +96,5 @@ async fn collect(job: &IngestJob, matcher: &mut Matcher<'_>, parcel: &mut Rows) 
         while echoes.read(|echo| matcher.assign(echo, parcel)).await? {}
         listed += echoes.rows();
     }
-    if job.state() == JobState::JobComplete && listed < job.processed() {
-        let problem = format!("lists {listed} of {} processed rows", job.processed());
-        return Err(Error::malformed(format!("the results of Bulk job {}", job.id()), problem));
-    }
-    Ok(())
+    check_listed(job, listed)
 }

@@ -17,7 +17,7 @@ use sf_transport::{
 use tokio::sync::{Mutex, OnceCell};
 
 pub(crate) use batches::{REQUEST_FILE, batch_outcomes};
-pub(crate) use echoes::{Echoes, FILES};
+pub(crate) use echoes::{Echo, Echoes, FILES, check_listed};
 
 use crate::{
     Api,
@@ -37,7 +37,8 @@ pub(crate) struct Carrier {
 }
 
 impl Run {
-    /// Asks the governor for the whole write, where its size is known, so that it is not refused halfway.
+    /// Asks the governor for the whole write, where its size is known, so that it is not refused
+    /// halfway.
     pub(crate) async fn admit(&self) -> Result<()> {
         let Some(whole) = self.whole else { return Ok(()) };
         let (calls, batches) = whole.cost(self.api(), &self.layout);
@@ -58,7 +59,8 @@ impl Run {
         self.carrier.allowance.get_or_try_init(|| self.client.batch_allowance()).await
     }
 
-    /// Switches to REST if `error` closes Bulk to us and the choice is ours. At least `rows` are left.
+    /// Switches to REST if `error` closes Bulk to us and the choice is ours. At least `rows` are
+    /// left.
     fn fall_back(&self, error: sf_transport::Error, rows: usize) -> Result<()> {
         let free =
             self.layout.options.api == Api::Auto && self.layout.operation != Operation::HardDelete;

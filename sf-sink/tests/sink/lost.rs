@@ -1,7 +1,8 @@
 //! A lost reply never causes a duplicate, and never a wrong account.
 
+use futures::TryStreamExt;
 use sf_emulator::{Chaos, Fault, Route, Rule, json};
-use sf_sink::Report;
+use sf_sink::{Report, job_outcomes};
 
 use crate::support::*;
 
@@ -101,6 +102,24 @@ async fn a_row_that_is_locked_after_a_lost_reply_is_never_called_refused() {
         let outcome = &outcomes(ended.as_ref().unwrap_or_else(|error| error.report().unwrap()))[0];
         assert_eq!((outcome.status(), outcome.created(), org.items()), (status, None, 1));
     }
+}
+
+#[tokio::test]
+async fn a_row_refused_after_a_lost_reply_stops_the_sending_too() {
+    let org = Org::start();
+    org.inject(Rule::new(Fault::LoseReply).on(Route::Save));
+    let error = org.upsert("api=rest concurrency=serial", keyed(300, &[5])).await.unwrap_err();
+    assert_eq!((totals(error.report().unwrap()), org.items()), ([199, 0, 100, 1], 199));
+}
+
+#[tokio::test]
+async fn the_outcomes_of_an_earlier_job_never_end_quietly_short() {
+    let org = Org::start();
+    let report = org.upsert("api=bulk", keyed(30, &[])).await.unwrap();
+    org.inject(Rule::new(Fault::TruncateAtRow(0.5)).on(Route::IngestResults));
+    let rows = job_outcomes(org.metadata.client(), &report.jobs[0].id);
+    let error = rows.try_collect::<Vec<_>>().await.unwrap_err();
+    assert!(error.to_string().contains("of 30 processed rows"), "{error}");
 }
 
 #[tokio::test]

@@ -73,6 +73,22 @@ async fn bulk1_batches_keep_to_their_limits_and_a_bulk2_job_ignores_them() {
 }
 
 #[tokio::test]
+async fn a_bulk2_job_is_filled_to_its_upload_limit_and_no_further() {
+    let org = Org::start();
+    org.configure(|switches| (switches.discard_ingest, switches.gzip) = (true, false));
+    let long = "x".repeat(125_000);
+    let part = |from: usize| {
+        let keys = text((from..from + 81).map(|row| format!("K{row}")));
+        batch([("Key__c", keys), ("Name", text([&long; 81]))])
+    };
+    let sink = org.sink(ITEM, "").upsert("Key__c");
+    let report = sink.write_batches((0..10).map(|index| part(index * 81))).await.unwrap();
+    let mut uploads: Vec<_> = org.write_jobs().into_iter().flat_map(|job| job.uploads).collect();
+    uploads.sort();
+    assert_eq!((report.written, uploads), (810, vec![11, 799]));
+}
+
+#[tokio::test]
 async fn serial_writes_have_one_request_under_way() {
     for api in ["rest", "bulk1"] {
         let org = Org::start();

@@ -59,6 +59,22 @@ async fn sending_overlaps_reading_and_an_input_error_keeps_the_account() {
 }
 
 #[tokio::test]
+async fn the_input_waits_while_salesforce_works() {
+    let org = Org::start();
+    org.configure(|switches| switches.job_polls = 499);
+    let (token, rows) = (CancellationToken::new(), named(1000, &[]));
+    let endless = stream::repeat_with(|| Ok::<_, String>(rows.clone()));
+    let sink = org.sink(ITEM, "operation=insert max_records_per_batch=100");
+    let cancel = async {
+        until(|| org.count(Route::BatchStatus) > 20).await;
+        token.cancel();
+    };
+    let error = tokio::join!(sink.cancel_on(token.clone()).write(endless), cancel).0.unwrap_err();
+    // Three batches choose the API, and the encoders are up to four ahead.
+    assert!((3000..=7000).contains(&error.report().unwrap().rows), "{error}");
+}
+
+#[tokio::test]
 async fn batches_of_another_shape_are_an_error() {
     let org = Org::start();
     let error = org
@@ -68,6 +84,16 @@ async fn batches_of_another_shape_are_an_error() {
         .unwrap_err();
     assert!(matches!(error.reason(), Error::Input(_)), "{error}");
     assert_eq!((error.report().unwrap().not_sent, org.items()), (2, 0));
+}
+
+#[tokio::test]
+async fn rows_after_a_batch_of_another_shape_keep_their_positions() {
+    let org = Org::start();
+    let rows = keyed(3, &[]);
+    let batches = [rows.slice(0, 1), named(1, &[]), rows.slice(2, 1)];
+    let error = org.sink(ITEM, "").upsert("Key__c").write_batches(batches).await.unwrap_err();
+    let keys: Vec<_> = error.report().unwrap().outcomes().map(|row| row.unwrap().key).collect();
+    assert_eq!(keys, [Some("K0".to_owned()), None, None]);
 }
 
 #[tokio::test]

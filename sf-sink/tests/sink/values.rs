@@ -60,6 +60,28 @@ async fn the_text_that_means_null_to_bulk_is_written_as_text() {
 }
 
 #[tokio::test]
+async fn a_cell_too_long_for_bulk_stays_out_of_its_batch() {
+    for (api, upload) in [("bulk", Route::IngestUpload), ("bulk1", Route::BatchAdd)] {
+        let org = Org::start();
+        let rows = batch([("Name", text(["short".to_owned(), "x".repeat(131_073)]))]);
+        let options = format!("operation=insert on_error=skip api={api}");
+        let report = org.write(ITEM, &options, rows).await.unwrap();
+        assert_eq!(summary(&report), ["written", "STRING_TOO_LONG"]);
+        let sent = org.requests().into_iter().find(|request| request.route == upload).unwrap();
+        assert_eq!(sent.body, "Name\n\"short\"\n");
+    }
+}
+
+#[tokio::test]
+async fn keys_are_sent_as_they_are_stored() {
+    let org = Org::start();
+    let rows = batch([("Key__c", text([" a\t"])), ("Account__r.External_Id__c", text(["A-1 "]))]);
+    org.upsert("api=bulk", rows).await.unwrap();
+    let sent = org.requests().into_iter().find(|request| request.route == Route::IngestUpload);
+    assert_eq!(sent.unwrap().body.lines().last(), Some(r#""a",,"A-1""#));
+}
+
+#[tokio::test]
 async fn line_endings_are_as_the_job_declares_and_breaks_in_cells_stay() {
     let org = Org::start();
     let names = ["one\r\ntwo", "three\nfour"];

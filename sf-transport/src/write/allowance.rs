@@ -45,8 +45,8 @@ impl BatchAllowance {
         };
         let limit = QuotaLimit::BulkBatches;
         let reason = format!(
-            "quota: this write needs {needed} Bulk batches and the org has {remaining} left of its {}; \
-             use REST, or wait",
+            "quota: this write needs {needed} Bulk batches and the org has {remaining} left of \
+             its {}; use REST, or wait",
             limit.name()
         );
         self.client.decide(self.client.verdict(Some(limit), self.client.api_usage(), false, reason))

@@ -130,7 +130,8 @@ impl Client {
         Ok(job)
     }
 
-    /// A handle on a job that was made earlier. Nothing is sent, and dropping it leaves the job alone.
+    /// A handle on a job that was made earlier. Nothing is sent, and dropping it leaves the job
+    /// alone.
     pub fn batch_job(&self, id: &str) -> Result<BatchJob> {
         Ok(BatchJob {
             client: self.clone(),
@@ -159,7 +160,8 @@ impl BatchJob {
     /// Adds a batch and returns its Id, or `None` if the job has been closed without it.
     ///
     /// When the reply is lost, the job is closed so that the batch cannot arrive late, and its list
-    /// of batches settles the matter. Only if that fails too is the error [`Error::UnknownOutcome`].
+    /// of batches settles the matter. Only if that fails too is the error
+    /// [`Error::UnknownOutcome`].
     pub async fn add_batch(&self, content: Bytes) -> Result<Option<String>> {
         let _turn = self.uploading.lock().await;
         if !self.is_open() {

@@ -108,14 +108,15 @@ impl IngestJob {
         })
     }
 
-    /// Uploads the job's one CSV. Nothing is written until [`close`](Self::close), so after an error
-    /// the rows may go into another job; this one takes no second upload.
+    /// Uploads the job's one CSV. Nothing is written until [`close`](Self::close), so after an
+    /// error the rows may go into another job; this one takes no second upload.
     pub async fn upload(&self, csv: Bytes) -> Result<()> {
         let call = Call::new(Method::PUT, self.path() + "/batches", Replay::OnlyIfUnsent);
         self.client.send(call.body("text/csv", csv)).await.map(drop).map_err(Error::without_doubt)
     }
 
-    /// Lets Salesforce start on the rows. Unless the error is [`Error::UnknownOutcome`], it has not.
+    /// Lets Salesforce start on the rows. Unless the error is [`Error::UnknownOutcome`], it has
+    /// not.
     pub async fn close(&mut self) -> Result<()> {
         let (mut retry, mut first_try) = (self.client.retry(), true);
         let in_doubt = |error: Error| Error::UnknownOutcome(error.into());

@@ -7,36 +7,41 @@
 //! The org is the one that the `SF_*` variables name. Any option of a write can follow as
 //! `name=value`; `on_error` starts as `skip`. Rows that were not written go to
 //! `contacts.refused.csv`, with the reason beside each. Mend that file and load it in turn.
+//!
+//! `dates=dmy|mdy` and `decimal=point|comma` say how to read a CSV file that does not show it.
 
 mod csv_file;
+mod notation;
 mod source;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
-use salesforce_arrow::Org;
 use salesforce_arrow::sink::{CancellationToken, Outcome, Report};
+use salesforce_arrow::{Operation, Org};
 use tempfile::NamedTempFile;
 
+use notation::Notation;
 use source::Source;
 
 #[tokio::main]
 async fn main() -> Result<ExitCode> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [object, path, options @ ..] = arguments.as_slice() else {
-        bail!(
-            "usage: load <Object> <file.csv | file.parquet> operation=<operation> [option=value ...]"
-        );
+        bail!("usage: load <Object> <CSV or Parquet file> operation=... [option=value ...]");
     };
     let org = Org::builder().env().allow_writes(true).build()?;
     let mut sink = org.sink(object).option("on_error", "skip")?;
+    let mut notation = Notation::default();
     for option in options {
         let (name, value) = option.split_once('=').context("options look like name=value")?;
-        sink = sink.option(name, value)?;
+        if !notation.set(name, value)? {
+            sink = sink.option(name, value)?;
+        }
     }
-    sink.check()?;
+    let operation = sink.check()?;
 
     let (bar, cancel) = (ProgressBar::no_length(), CancellationToken::new());
     let (shown, above) = (bar.clone(), bar.clone());
@@ -51,8 +56,11 @@ async fn main() -> Result<ExitCode> {
     // The whole file is read first, so that a fault on its last line leaves nothing half loaded.
     let path = Path::new(path);
     let reading = || format!("cannot read {}; nothing was written", path.display());
-    let source =
-        Source::open(path, &*org.metadata().describe(object).await?).with_context(reading)?;
+    let describe = org.metadata().describe(object).await?;
+    let source = Source::open(path, &describe, notation).with_context(reading)?;
+    if operation == Operation::Insert {
+        source.check_safe_to_insert().with_context(reading)?;
+    }
     let mut staged = sink.stage(source.schema()).await?;
     for batch in source.batches().with_context(reading)? {
         staged.push(batch.with_context(reading)?)?;
@@ -72,7 +80,7 @@ async fn main() -> Result<ExitCode> {
         println!("{report}");
         left = report.rows - if report.dry_run { report.not_sent } else { report.written };
         if left > 0 {
-            let target = path.with_extension(format!("refused.{}", source.extension()));
+            let target = unused_name(path, source.extension());
             source.save(report, |outcome| is_left(report, outcome), leftovers.as_file())?;
             leftovers.persist(&target)?;
             println!("the {left} rows that need attention are in {}", target.display());
@@ -80,6 +88,16 @@ async fn main() -> Result<ExitCode> {
     }
     ended?;
     Ok(if left == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// An earlier file may hold the user's mending, or the only record of unknown rows.
+fn unused_name(input: &Path, extension: &str) -> PathBuf {
+    let (mut name, mut number) = (input.with_extension(format!("refused.{extension}")), 1);
+    while name.exists() {
+        number += 1;
+        name = input.with_extension(format!("refused-{number}.{extension}"));
+    }
+    name
 }
 
 fn is_left(report: &Report, outcome: &Outcome) -> bool {

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, BooleanArray, RecordBatch, StringArray};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use arrow_select::filter::filter_record_batch;
@@ -14,9 +15,11 @@ use salesforce_arrow::metadata::Describe;
 use salesforce_arrow::sink::{Outcome, Report, RowOutcome};
 
 use crate::csv_file::CsvFile;
+use crate::notation::Notation;
 
 /// The columns that are added to the saved rows, and passed over when those are loaded again.
-const ADDED: [&str; 3] = ["sf__Row", "sf__Status", "sf__Error"];
+const ADDED: [&str; 3] = ["sf__Row", STATUS, "sf__Error"];
+const STATUS: &str = "sf__Status";
 
 type Batches<'a> = Box<dyn Iterator<Item = Result<RecordBatch>> + 'a>;
 
@@ -33,13 +36,13 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn open(path: &Path, object: &Describe) -> Result<Self> {
+    pub fn open(path: &Path, object: &Describe, notation: Notation) -> Result<Self> {
         let (all, format) = if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("parquet"))
         {
             let reader = ParquetRecordBatchReaderBuilder::try_new(File::open(path)?)?;
             (reader.schema().clone(), Format::Parquet(path.to_owned()))
         } else {
-            let file = CsvFile::open(path, object)?;
+            let file = CsvFile::open(path, object, notation)?;
             (file.schema(), Format::Csv(file))
         };
         let is_kept = |index: &usize| !ADDED.contains(&all.field(*index).name().as_str());
@@ -59,15 +62,34 @@ impl Source {
     }
 
     pub fn batches(&self) -> Result<impl Iterator<Item = Result<RecordBatch>>> {
-        let batches: Batches = match &self.format {
+        Ok(self.whole_batches()?.map(|batch| Ok(batch?.project(&self.kept)?)))
+    }
+
+    /// Fails if the file has saved rows that may be in the org already.
+    pub fn check_safe_to_insert(&self) -> Result<()> {
+        for batch in self.whole_batches()? {
+            let batch = batch?;
+            let Some(status) = batch.column_by_name(STATUS) else { break };
+            let status = arrow_cast::cast(status, &DataType::Utf8)?;
+            if status.as_string::<i32>().iter().any(|status| status == Some("unknown")) {
+                bail!(
+                    "rows whose {STATUS} is unknown may have been inserted already; look for them \
+                     in the org, delete the rows that are there, and clear {STATUS} in the others"
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn whole_batches(&self) -> Result<Batches<'_>> {
+        Ok(match &self.format {
             Format::Csv(file) => Box::new(file.batches()?),
             Format::Parquet(path) => {
                 let reader =
                     ParquetRecordBatchReaderBuilder::try_new(File::open(path)?)?.build()?;
                 Box::new(reader.map(|batch| Ok(batch?)))
             }
-        };
-        Ok(batches.map(|batch| Ok(batch?.project(&self.kept)?)))
+        })
     }
 
     /// Writes the rows whose outcome is `wanted` to `out`, in the input's format.

@@ -1,7 +1,8 @@
 //! Input past a stated limit is refused, and input just below it works.
 
-use salesforce_arrow::scan::decode::{MAX_CELL_BYTES, MAX_NESTING};
-use salesforce_arrow::soql::MAX_QUERY_CHARS;
+use salesforce_arrow::scan::MAX_FILE_BYTES;
+use salesforce_arrow::scan::decode::{MAX_CELL_BYTES, MAX_NESTING, MAX_RECORD_BYTES};
+use salesforce_arrow::soql::{self, MAX_QUERY_CHARS};
 use salesforce_arrow::{Settings, col};
 use sf_emulator::{Fault, Generated, IdLayout, Route, Rule};
 
@@ -94,4 +95,24 @@ async fn pages_that_never_end_are_an_error() {
     emulator
         .inject(Rule::new(Fault::Rewrite { from: "-400\"".into(), to: "-200\"".into() }).always());
     assert_mentions(&failure(scan).await, &["repeated a page"]);
+}
+
+#[test]
+fn the_manual_states_the_limits_and_defaults_of_the_code() {
+    let policy = Settings::default().policy;
+    let (tries, backoff) = (policy.max_attempts, policy.backoff);
+    let stated = [
+        format!("gets {tries} tries"),
+        format!("N times {} s", backoff.as_secs_f64()),
+        format!("at least {} s", (backoff * (1..tries).sum::<u32>()).as_secs()),
+        format!("moves for {} s", policy.read_timeout.as_secs()),
+        format!("after {} polls", policy.poll_budget),
+        format!("JSON reply | {} MiB", policy.max_reply_bytes >> 20),
+        format!("| {MAX_NESTING} levels"),
+        format!("A cell | {} MiB", MAX_CELL_BYTES >> 20),
+        format!("A CSV record | {} MiB", MAX_RECORD_BYTES >> 20),
+        format!("A file as a cell | {} MiB", MAX_FILE_BYTES >> 20),
+        format!("{},000 characters, nested {} deep", MAX_QUERY_CHARS / 1000, soql::MAX_NESTING),
+    ];
+    assert_mentions(include_str!("../../docs/guarantees.md"), &stated.each_ref().map(|s| &**s));
 }

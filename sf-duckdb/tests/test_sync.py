@@ -107,6 +107,19 @@ def test_two_syncs_of_one_table_never_double_a_row(emulator, db):
     assert_exact(db)
 
 
+def test_a_table_that_takes_the_name_during_a_sync_gets_no_rows(emulator, db):
+    # After the count and the first window, the sync retries until the fault is cleared.
+    emulator.post("inject", {"fault": {"html": 503}, "on": "query", "skip": 2, "times": 1000})
+    with ThreadPoolExecutor() as pool, db.cursor() as other:
+        running = pool.submit(db.execute, SYNC.replace(")", ", parallel_windows := 1)"))
+        wait_until(lambda: count(other) > 0, "the first window is committed")
+        other.execute("CREATE OR REPLACE TABLE t AS FROM t LIMIT 0")
+        emulator.post("clear_faults")
+        with pytest.raises(duckdb.TransactionException, match="replaced during its sync"):
+            running.result()
+    assert count(db) == 0
+
+
 def test_one_thread_is_enough(db):
     db.execute("SET threads = 1")
     db.execute(SYNC)

@@ -70,7 +70,8 @@ impl Database {
         Ok(rows.iter().flatten().next().and_then(|count| count.parse().ok()).unwrap_or(0))
     }
 
-    /// Runs a statement in the open transaction, which it begins if need be. Gives the rows changed.
+    /// Runs a statement in the open transaction, which it begins if need be. Gives the rows
+    /// changed.
     pub fn write(&mut self, sql: &str) -> Result<u64> {
         if !self.in_transaction {
             self.connection.run("BEGIN")?;

@@ -1,4 +1,5 @@
-//! The state of each synced table, kept in the table's own database so that the two commit together.
+//! The state of each synced table, kept in the table's own database so that the two commit
+//! together.
 //!
 //! A table is tied to its row by an id in its comment. The tie survives a rename, and dies with the
 //! table.
@@ -11,7 +12,9 @@ use crate::error::{Class, Error, Result};
 
 const SCHEMA: &str = "_salesforce_sync";
 const TABLE: &str = "state";
-const COMMENT_PREFIX: &str = "Kept by salesforce_sync, id ";
+/// It may stand anywhere in the comment, and the id follows it.
+const MARK: &str = "Kept by salesforce_sync, id ";
+const UUID_LENGTH: usize = 36;
 
 /// One table's row.
 pub struct Entry {
@@ -32,10 +35,11 @@ impl Entry {
         comment: &str,
     ) -> Result<(Self, State)> {
         let refuse = |problem: &str| Error::new(Class::Catalog, format!("{table} {problem}"));
-        let Some(id) = comment.strip_prefix(COMMENT_PREFIX) else {
-            return Err(refuse(
-                "exists and was not created by salesforce_sync; drop it, or choose another target",
-            ));
+        let Some(id) = id_in(comment) else {
+            return Err(refuse(&format!(
+                "exists and was not created by salesforce_sync, or its comment no longer says \
+                 \"{MARK}...\" with the id in {SCHEMA}.{TABLE}; choose another target"
+            )));
         };
         let ledger = format!("{}.{TABLE}", ledger_schema(schema));
         let place = SchemaFacts { schema: SCHEMA.into(), ..schema.clone() };
@@ -69,14 +73,11 @@ impl Entry {
     ) -> Result<Self> {
         let id = db.query("SELECT uuid()::VARCHAR")?.concat().concat();
         let ledger = format!("{}.{TABLE}", ledger_schema(schema));
-        db.write(&format!(
-            "COMMENT ON TABLE {table} IS {}",
-            literal(&format!("{COMMENT_PREFIX}{id}"))
-        ))?;
+        db.write(&format!("COMMENT ON TABLE {table} IS {}", literal(&format!("{MARK}{id}"))))?;
         db.write(&format!("CREATE SCHEMA IF NOT EXISTS {}", ledger_schema(schema)))?;
         db.write(&format!(
-            "CREATE TABLE IF NOT EXISTS {ledger} \
-             (id VARCHAR, object VARCHAR, revision BIGINT, row_count BIGINT, cursor TIMESTAMP, state VARCHAR)"
+            "CREATE TABLE IF NOT EXISTS {ledger} (id VARCHAR, object VARCHAR, revision BIGINT, \
+             row_count BIGINT, cursor TIMESTAMP, state VARCHAR)"
         ))?;
         db.write(&format!(
             "INSERT INTO {ledger} (id, object, revision) VALUES ({}, {}, 0)",
@@ -86,6 +87,11 @@ impl Entry {
         Ok(Self { ledger, id, revision: 0, rows: 0 })
     }
 
+    /// Whether a table with this comment is the entry's own.
+    pub fn is_named_in(&self, comment: &str) -> bool {
+        id_in(comment) == Some(&self.id)
+    }
+
     /// Writes the state into the open transaction.
     pub fn save(&mut self, db: &mut Database, state: &State, rows: u64) -> Result<()> {
         let Self { ledger, id, revision, .. } = self;
@@ -93,8 +99,8 @@ impl Entry {
             state.cursor().map_or("NULL".into(), |time| literal(&time.naive_utc().to_string()));
         let state = literal(&serde_json::to_string(state).map_err(Error::io)?);
         let changed = db.write(&format!(
-            "UPDATE {ledger} SET revision = revision + 1, row_count = {rows}, cursor = {cursor}, state = {state} \
-             WHERE id = {} AND revision = {revision}",
+            "UPDATE {ledger} SET revision = revision + 1, row_count = {rows}, cursor = {cursor}, \
+             state = {state} WHERE id = {} AND revision = {revision}",
             literal(id)
         ))?;
         if changed != 1 {
@@ -105,6 +111,10 @@ impl Entry {
         (self.revision, self.rows) = (self.revision + 1, rows);
         Ok(())
     }
+}
+
+fn id_in(comment: &str) -> Option<&str> {
+    comment.split_once(MARK)?.1.get(..UUID_LENGTH)
 }
 
 fn ledger_schema(schema: &SchemaFacts) -> String {

@@ -22,8 +22,8 @@ use crate::source::Source;
 
 pub const SYNC: Function = Function {
     name: "salesforce_sync",
-    description: "Creates or updates a local copy of an object, of a list of objects, or with '*' of \
-                  all that hold business data, reading only what changed.",
+    description: "Creates or updates a local copy of an object, of a list of objects, or with '*' \
+                  of all that hold business data, reading only what changed.",
     example: "CALL salesforce_sync('sf', 'Account', target := 'account')",
     required: &[CATALOG, ("objects", Kind::Any)],
     optional: &[],

@@ -42,7 +42,8 @@ impl Request {
         let path = path.unwrap_or_default();
         if path.len() > 2 {
             return Err(arguments.invalid(
-                "target names [database.][schema.]table for one object, and [database.]schema for several",
+                "target names [database.][schema.]table for one object, \
+                 and [database.]schema for several",
             ));
         }
         let schema = resolve_schema(session.host, &path)?;

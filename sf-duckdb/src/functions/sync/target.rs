@@ -29,6 +29,8 @@ pub struct Target {
     zoned: bool,
     keep_deleted: Option<bool>,
     columns: Vec<ColumnFacts>,
+    /// The columns that no sync has filled.
+    users_columns: Vec<String>,
     /// `None` until the table exists.
     entry: Option<Entry>,
 }
@@ -50,6 +52,7 @@ impl Target {
             zoned,
             keep_deleted: request.keep_deleted,
             columns: facts.columns,
+            users_columns: Vec::new(),
             entry: None,
         };
         if !facts.exists {
@@ -57,6 +60,8 @@ impl Target {
         }
         let (entry, mut state) = Entry::find(db, &target.schema, &target.label(), &facts.comment)?;
         state.retain_columns(|name| target.column(name).is_some());
+        let names = target.columns.iter().map(|column| column.name.clone());
+        target.users_columns = names.filter(|name| !state.has_column(name)).collect();
         target.entry = Some(entry);
         Ok((target, Some(state)))
     }
@@ -71,7 +76,8 @@ impl Target {
         self.entry.as_ref().map_or(Ok(false), |entry| Ok(entry.rows != self.count_rows(db)?))
     }
 
-    /// Creates the table, or gives it the run's columns. Returns a note for each column moved aside.
+    /// Creates the table, or gives it the run's columns. Returns a note for each column moved
+    /// aside.
     pub fn shape(&mut self, db: &mut Database, begin: &Begin) -> Result<Vec<String>> {
         let notes =
             if self.entry.is_some() { self.alter(db, begin)? } else { self.create(db, begin)? };
@@ -125,7 +131,8 @@ impl Target {
         let insert = if insert { "WHEN NOT MATCHED THEN INSERT BY NAME" } else { "" };
         // A row that moves to another parent during a read through parents can come twice.
         db.write(&format!(
-            "MERGE INTO {} AS stored USING (SELECT DISTINCT ON ({KEY}) * FROM {incoming}) AS fresh \
+            "MERGE INTO {} AS stored \
+             USING (SELECT DISTINCT ON ({KEY}) * FROM {incoming}) AS fresh \
              ON stored.{KEY} = fresh.{KEY} WHEN MATCHED {update} {insert}",
             self.sql()
         ))
@@ -168,6 +175,11 @@ impl Target {
     pub fn checkpoint(&mut self, db: &mut Database, state: &State) -> Result<()> {
         let rows = self.count_rows(db)?;
         self.entry.as_mut().map(|entry| entry.save(db, state, rows)).transpose()?;
+        let comment = db.connection.table(&self.schema, &self.name)?.comment;
+        if !self.entry.as_ref().is_some_and(|entry| entry.is_named_in(&comment)) {
+            let message = format!("{} was replaced during its sync; run it again", self.label());
+            return Err(Error::new(Class::Transaction, message));
+        }
         db.commit()
     }
 
@@ -196,7 +208,9 @@ impl Target {
             db.write(&format!("ALTER TABLE {table} DROP COLUMN {DELETED}"))?;
         }
         let mut notes = Vec::new();
-        for name in &begin.retyped {
+        let is_taken =
+            |name: &&String| self.users_columns.iter().any(|own| own.eq_ignore_ascii_case(name));
+        for name in begin.retyped.iter().chain(begin.added.iter().filter(is_taken)) {
             let aside = retired_name(name, |name| self.column(name).is_some());
             db.write(&format!(
                 "ALTER TABLE {table} RENAME COLUMN {} TO {}",
@@ -226,7 +240,8 @@ impl Target {
         Ok(columns.map(|(field, kind)| format!("{} {kind}", identifier(field.name()))).collect())
     }
 
-    /// Datetimes take the type of their stored columns, since a cast would apply the local time zone.
+    /// Datetimes take the type of their stored columns, since a cast would apply the local time
+    /// zone.
     fn offer(&self, db: &mut Database, schema: &Schema, rows: Batches) -> Result<String> {
         let as_stored = |field: &FieldRef| match field.data_type() {
             DataType::Timestamp(unit, _)

@@ -1,7 +1,5 @@
 -- A table follows inserts, updates, deletes and undeletes.
-.emulator define {"name": "Thing__c", "keyPrefix": "a99", "fields": [{"name": "Size__c", "type": "int"}]}
-.emulator insert {"object": "Thing__c", "rows": [{"Id": "a9900000000000aAAA", "Name": "a", "Size__c": 1}, {"Id": "a9900000000000bAAA", "Name": "b", "Size__c": 2}, {"Id": "a9900000000000cAAA", "Name": "c", "Size__c": 3}]}
-.emulator advance {"seconds": 3600}
+.include things.org
 .also-cli
 
 SELECT object, mode, rows_upserted, rows_deleted, error, target, cursor IS NOT NULL FROM salesforce_sync('sf', 'thing__c');

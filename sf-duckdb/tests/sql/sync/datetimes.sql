@@ -1,7 +1,5 @@
 -- Datetimes keep their instant whatever the settings and the time zone.
-.emulator define {"name": "Thing__c", "keyPrefix": "a99", "fields": [{"name": "Size__c", "type": "int"}]}
-.emulator insert {"object": "Thing__c", "rows": [{"Id": "a9900000000000aAAA", "Name": "a", "Size__c": 1}, {"Id": "a9900000000000bAAA", "Name": "b", "Size__c": 2}, {"Id": "a9900000000000cAAA", "Name": "c", "Size__c": 3}]}
-.emulator advance {"seconds": 3600}
+.include things.org
 
 SET GLOBAL TimeZone = 'Asia/Tokyo';
 CALL salesforce_sync('sf', 'Thing__c', target := 'plain');

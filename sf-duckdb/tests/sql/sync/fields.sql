@@ -1,7 +1,5 @@
 -- Fields come, go and change type, and no stored value is lost.
-.emulator define {"name": "Thing__c", "keyPrefix": "a99", "fields": [{"name": "Size__c", "type": "int"}]}
-.emulator insert {"object": "Thing__c", "rows": [{"Id": "a9900000000000aAAA", "Name": "a", "Size__c": 1}, {"Id": "a9900000000000bAAA", "Name": "b", "Size__c": 2}, {"Id": "a9900000000000cAAA", "Name": "c", "Size__c": 3}]}
-.emulator advance {"seconds": 3600}
+.include things.org
 
 CALL salesforce_sync('sf', 'Thing__c', target := 't');
 ALTER TABLE t ADD COLUMN mine VARCHAR DEFAULT 'kept';
@@ -25,3 +23,19 @@ SELECT Name, Tier__c, Size__c, Size__c__old, mine FROM t ORDER BY Name;
 CALL salesforce_sync('sf', 'Thing__c', target := 't', full := true);
 SELECT Size__c, Size__c__old, Size__c__old2, Tier__c FROM t WHERE Name = 'a';
 --> NULL | 1 | large | Gold
+
+-- A new field does not overwrite a column of the user's that has its name.
+ALTER TABLE t ADD COLUMN rank__c INTEGER DEFAULT 7;
+.emulator add_field {"object": "Thing__c", "field": {"name": "Rank__c", "type": "string"}}
+.emulator update_silently {"id": "a9900000000000aAAA", "values": {"Rank__c": "first"}}
+SELECT notes FROM salesforce_sync('sf', 'Thing__c', target := 't');
+--> [Rank__c is new, the old values of Rank__c are in Rank__c__old]
+SELECT Rank__c, Rank__c__old FROM t WHERE Name = 'a';
+--> first | 7
+
+-- Nor does a field that is made again with another type and letter case.
+.emulator remove_field {"object": "Thing__c", "field": "Rank__c"}
+.emulator add_field {"object": "Thing__c", "field": {"name": "RANK__c", "type": "date"}}
+CALL salesforce_sync('sf', 'Thing__c', target := 't');
+SELECT Rank__c, typeof(Rank__c), Rank__c__old2 FROM t WHERE Name = 'a';
+--> NULL | DATE | first

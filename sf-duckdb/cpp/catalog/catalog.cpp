@@ -98,6 +98,13 @@ void OrgCatalog::DropSchema(ClientContext &, DropInfo &) {
     RefuseDefinitionChange();
 }
 
+// DuckDB's own version takes the scan for one of its tables, and would crash.
+unique_ptr<LogicalOperator> OrgCatalog::BindCreateIndex(Binder &, CreateStatement &,
+                                                        TableCatalogEntry &,
+                                                        unique_ptr<LogicalOperator>) {
+    RefuseDefinitionChange();
+}
+
 PhysicalOperator &OrgCatalog::PlanCreateTableAs(ClientContext &, PhysicalPlanGenerator &,
                                                 LogicalCreateTable &, PhysicalOperator &) {
     RefuseDefinitionChange();

@@ -66,6 +66,8 @@ public:
 
     optional_ptr<CatalogEntry> CreateSchema(CatalogTransaction, CreateSchemaInfo &) override;
     void DropSchema(ClientContext &, DropInfo &) override;
+    unique_ptr<LogicalOperator> BindCreateIndex(Binder &, CreateStatement &, TableCatalogEntry &,
+                                                unique_ptr<LogicalOperator>) override;
     PhysicalOperator &PlanCreateTableAs(ClientContext &, PhysicalPlanGenerator &,
                                         LogicalCreateTable &, PhysicalOperator &) override;
 

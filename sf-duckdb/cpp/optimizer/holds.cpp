@@ -1,5 +1,6 @@
 #include "optimizer/holds.hpp"
 
+#include "optimizer/no_copy.hpp"
 #include "optimizer/trace.hpp"
 
 namespace duckdb::salesforce {
@@ -49,6 +50,7 @@ void HoldDistinctCounts(LogicalAggregate &op) {
         if (node.name == "count distinct" && node.arguments[0].role == Role::Field) {
             auto &count = expression->Cast<BoundAggregateExpression>();
             count.FunctionMutable().SetName(HELD);
+            RefuseCopies(count.FunctionMutable());
             count.GetAggregateTypeMutable() = AggregateType::NON_DISTINCT;
             count.BindInfoMutable() = make_uniq<HeldCount>();
         }
@@ -82,6 +84,8 @@ void ReleaseDistinctCounts(LogicalOperator &op) {
             auto &count = expression->Cast<BoundAggregateExpression>();
             if (count.Function().GetName() == HELD) {
                 count.FunctionMutable().SetName("count");
+                count.FunctionMutable().SetSerializeCallback(nullptr);
+                count.FunctionMutable().SetDeserializeCallback(nullptr);
                 count.GetAggregateTypeMutable() = AggregateType::DISTINCT;
                 count.BindInfoMutable().reset();
                 op.Cast<LogicalAggregate>().distinct_validity =

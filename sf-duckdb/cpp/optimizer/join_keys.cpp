@@ -71,14 +71,40 @@ bool DropsUnmatchedLeftRows(JoinType type) {
            type == JoinType::RIGHT_SEMI || type == JoinType::RIGHT_ANTI;
 }
 
+bool IsEquality(ExpressionType type) {
+    return type == ExpressionType::COMPARE_EQUAL ||
+           type == ExpressionType::COMPARE_NOT_DISTINCT_FROM;
+}
+
+bool IsLowerBound(ExpressionType type) {
+    return type == ExpressionType::COMPARE_GREATERTHAN ||
+           type == ExpressionType::COMPARE_GREATERTHANOREQUALTO;
+}
+
+bool IsBound(ExpressionType type) {
+    return IsLowerBound(type) || type == ExpressionType::COMPARE_LESSTHAN ||
+           type == ExpressionType::COMPARE_LESSTHANOREQUALTO;
+}
+
 } // namespace
+
+bool JoinKeys::Add(Value key) {
+    if (IsBound(comparison) && !keys.empty()) {
+        if (IsLowerBound(comparison) ? key >= *keys.begin() : key <= *keys.begin()) {
+            return false;
+        }
+        keys.clear();
+    }
+    return keys.insert(std::move(key)).second;
+}
 
 void JoinKeys::Collect(const Vector &values, idx_t count) {
     lock_guard<mutex> guard(lock);
     for (idx_t row = 0; row < count && !abandoned; row++) {
         auto value = values.GetValue(row);
-        auto matches_null = value.IsNull() && nulls_match;
-        auto is_new = !value.IsNull() && keys.insert(std::move(value)).second;
+        auto matches_null =
+            value.IsNull() && comparison == ExpressionType::COMPARE_NOT_DISTINCT_FROM;
+        auto is_new = !value.IsNull() && Add(std::move(value));
         if (used && (is_new || matches_null)) {
             throw InvalidInputException("a join found keys after its Salesforce scan had started; "
                                         "SET sf_pushdown = false to run this query");
@@ -96,7 +122,11 @@ void JoinKeys::AddTo(Request &request) {
         return;
     }
     used = true;
-    Named hint{field, {}};
+    if (IsBound(comparison) && !keys.empty()) {
+        request.filters.push_back(Comparison(field, comparison, *keys.begin()));
+        return;
+    }
+    Named hint{field.name, {}};
     for (auto &key : keys) {
         hint.value.items.push_back(ToScalar(key));
     }
@@ -104,7 +134,7 @@ void JoinKeys::AddTo(Request &request) {
 }
 
 void CollectJoinKeys(LogicalOperator &op) {
-    if (!IsHashJoin(op)) {
+    if (!IsStreamingJoin(op)) {
         return;
     }
     auto &join = op.Cast<LogicalComparisonJoin>();
@@ -115,20 +145,20 @@ void CollectJoinKeys(LogicalOperator &op) {
     for (auto &condition : join.conditions) {
         auto comparison =
             condition.IsComparison() ? condition.GetComparisonType() : ExpressionType::INVALID;
-        auto nulls_match = comparison == ExpressionType::COMPARE_NOT_DISTINCT_FROM;
-        if ((comparison != ExpressionType::COMPARE_EQUAL && !nulls_match) ||
-            condition.GetRHS().IsVolatile()) {
+        // As in `SystemModstamp > (SELECT max(SystemModstamp) FROM copy)`.
+        auto is_sole_bound = IsBound(comparison) && join.conditions.size() == 1;
+        if (!(IsEquality(comparison) || is_sole_bound) || condition.GetRHS().IsVolatile()) {
             continue;
         }
         auto probed = trace->Describe(condition.GetLHS());
         if (probed.role != Role::Field || probed.kind == Kind::Any || probed.kind == Kind::Struct) {
             continue;
         }
-        auto keys = make_shared_ptr<JoinKeys>(string(probed.name), nulls_match);
+        auto keys = make_shared_ptr<JoinKeys>(std::move(probed), comparison);
         auto &data = trace->Data();
         data.join_keys.push_back(keys);
         auto &shown = data.explanation["Join keys"];
-        shown += (shown.empty() ? "" : ", ") + keys->field;
+        shown += (shown.empty() ? "" : ", ") + string(keys->field.name);
         join.children[1] = make_uniq<LogicalCollectKeys>(std::move(join.children[1]),
                                                          condition.GetRHS().Copy(), keys);
     }

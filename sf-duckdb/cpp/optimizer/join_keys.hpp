@@ -7,19 +7,23 @@
 
 namespace duckdb::salesforce {
 
-// The distinct values that one field can match.
+// The distinct values that one field can equal; or for a range, the value that lets most rows pass.
 class JoinKeys {
 public:
-    JoinKeys(string field, bool nulls_match) : field(std::move(field)), nulls_match(nulls_match) {}
+    JoinKeys(Node field, ExpressionType comparison)
+        : field(std::move(field)), comparison(comparison) {}
 
     void Collect(const Vector &values, idx_t count);
     // Adds the keys as a hint, unless there were too many or a null among them can match.
     void AddTo(Request &request);
 
-    const string field;
+    const Node field;
 
 private:
-    const bool nulls_match;
+    // Whether the key can match rows that those before it cannot.
+    bool Add(Value key);
+
+    const ExpressionType comparison;
     mutex lock;
     value_set_t keys;
     bool abandoned = false;

@@ -1,5 +1,7 @@
 #include "optimizer/literals.hpp"
 
+#include "duckdb/common/types/timestamp.hpp"
+#include "optimizer/no_copy.hpp"
 #include "optimizer/trace.hpp"
 
 namespace duckdb::salesforce {
@@ -23,17 +25,46 @@ optional_ptr<unique_ptr<Expression>> ZonedFrom(Expression &expression, LogicalTy
     return child->GetReturnType().id() == from ? &child : nullptr;
 }
 
+const Expression &Uncast(const Expression &expression) {
+    return BoundCastExpression::IsCast(expression)
+               ? *expression.Cast<BoundFunctionExpression>().GetChildren()[0]
+               : expression;
+}
+
+bool NamesZone(const string &text) {
+    timestamp_t parsed;
+    auto has_offset = false;
+    string_t zone(nullptr, 0);
+    Timestamp::TryConvertTimestampTZ(text.data(), text.size(), parsed, true, has_offset, zone);
+    return has_offset || zone.GetSize() > 0;
+}
+
+// The value without a zone that DuckDB made an instant only because another operand is one, as in
+// `BETWEEN '2024-01-01' AND now()`. A cast that the query did not write has its value's location.
+optional_ptr<unique_ptr<Expression>> Promoted(Expression &expression) {
+    for (auto from : {LogicalTypeId::DATE, LogicalTypeId::TIMESTAMP, LogicalTypeId::VARCHAR}) {
+        auto value = ZonedFrom(expression, from);
+        if (!value) {
+            continue;
+        }
+        auto cast = expression.GetQueryLocation(), own = (*value)->GetQueryLocation();
+        auto is_written = !cast.IsValid() || cast.Start() != own.Start() || cast.End() != own.End();
+        auto is_zoneless =
+            from != LogicalTypeId::VARCHAR ||
+            ((*value)->GetExpressionClass() == ExpressionClass::BOUND_CONSTANT &&
+             !NamesZone((*value)->Cast<BoundConstantExpression>().GetValue().ToString()));
+        return !is_written && is_zoneless ? value : nullptr;
+    }
+    return nullptr;
+}
+
 // DuckDB's casts use the session's zone, so this keeps the bits instead.
 unique_ptr<Expression> InUtc(unique_ptr<Expression> instant) {
     ScalarFunction utc("utc", {LogicalType::TIMESTAMP_TZ}, LogicalType::TIMESTAMP,
                        [](DataChunk &arguments, ExpressionState &, Vector &result) {
                            result.Reinterpret(arguments.data[0]);
                        });
-    // The refusal keeps DuckDB from copying the call, which it could not look up again.
-    utc.SetSerializeCallback(
-        [](Serializer &, const optional_ptr<FunctionData>, const BoundScalarFunction &) {
-            throw NotImplementedException("a comparison in UTC cannot be serialized");
-        });
+    RefuseCopies(utc);
     Operands arguments;
     arguments.push_back(std::move(instant));
     return make_uniq<BoundFunctionExpression>(BoundScalarFunction(utc), std::move(arguments),
@@ -222,7 +253,7 @@ private:
     bool RemoveZone(const vector<reference<unique_ptr<Expression>>> &operands) {
         auto is_field = [&](Expression &operand, LogicalTypeId type) {
             auto cast = ZonedFrom(operand, type);
-            return cast && OriginOf(**cast);
+            return cast && OriginOf(type == LogicalTypeId::DATE ? Uncast(**cast) : **cast);
         };
         auto any_field = [&](LogicalTypeId type) {
             return std::any_of(operands.begin(), operands.end(),
@@ -231,9 +262,12 @@ private:
         // A datetime field holds UTC, whatever the session's zone.
         if (any_field(LogicalTypeId::TIMESTAMP)) {
             for (unique_ptr<Expression> &operand : operands) {
-                auto field = ZonedFrom(*operand, LogicalTypeId::TIMESTAMP);
-                operand =
-                    field && OriginOf(**field) ? std::move(*field) : InUtc(std::move(operand));
+                auto plain = is_field(*operand, LogicalTypeId::TIMESTAMP)
+                                 ? ZonedFrom(*operand, LogicalTypeId::TIMESTAMP)
+                                 : Promoted(*operand);
+                operand = plain ? BoundCastExpression::AddCastToType(context, std::move(*plain),
+                                                                     LogicalType::TIMESTAMP)
+                                : InUtc(std::move(operand));
             }
             return true;
         }

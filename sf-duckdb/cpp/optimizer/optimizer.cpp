@@ -199,6 +199,10 @@ void RegisterOptimizer(DBConfig &config) {
     extension.pre_optimize_function = [](OptimizerExtensionInput &input,
                                          unique_ptr<LogicalOperator> &plan) {
         if (ContainsScan(*plan)) {
+            // DuckDB refuses too, but only after it has read every row.
+            if (plan->type == LogicalOperatorType::LOGICAL_VACUUM) {
+                throw NotImplementedException("a Salesforce object takes no ANALYZE or VACUUM");
+            }
             RewriteLiterals(input.context, *plan);
             Hold(*plan);
         }

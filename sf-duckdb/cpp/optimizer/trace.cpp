@@ -17,7 +17,8 @@ Node MakeNode(Role role, const string &name, const LogicalType &type) {
     node.kind = KindOf(type);
     uint8_t width = 0;
     type.GetDecimalProperties(width, node.scale);
-    node.whole_digits = width - node.scale;
+    // A cast to an unsigned type loses the negative numbers, however wide the type is.
+    node.whole_digits = type.IsUnsigned() ? 0 : width - node.scale;
     return node;
 }
 
@@ -85,14 +86,27 @@ bool TreatsLeftRowsAlone(JoinType type) {
 
 } // namespace
 
-bool IsHashJoin(const LogicalOperator &op) {
+Node Comparison(Node field, ExpressionType comparison, const Value &value) {
+    auto node = MakeNode(Role::Call, EnumUtil::ToString(comparison), LogicalType::BOOLEAN);
+    node.sql = rust::String::lossy(string(field.name) + " " + ExpressionTypeToOperator(comparison) +
+                                   " " + value.ToSQLString());
+    node.arguments.push_back(std::move(field));
+    node.arguments.push_back(Constant(value));
+    return node;
+}
+
+bool IsStreamingJoin(const LogicalOperator &op) {
+    if (op.type != LogicalOperatorType::LOGICAL_COMPARISON_JOIN) {
+        return false;
+    }
+    // With two ranges, DuckDB may sort both sides.
     idx_t ranges = 0;
-    return op.type == LogicalOperatorType::LOGICAL_COMPARISON_JOIN &&
-           op.Cast<LogicalComparisonJoin>().HasEquality(ranges) && ranges < 2;
+    op.Cast<LogicalComparisonJoin>().HasEquality(ranges);
+    return ranges < 2;
 }
 
 bool IsListJoin(const LogicalOperator &op) {
-    if (!IsHashJoin(op)) {
+    if (!IsStreamingJoin(op)) {
         return false;
     }
     auto &join = op.Cast<LogicalComparisonJoin>();
@@ -149,7 +163,7 @@ bool Trace::Descend(LogicalOperator &op, bool through_joins) {
             }
             projected.emplace(bindings[i], *op.expressions[i]);
         }
-    } else if (IsHashJoin(op)) {
+    } else if (IsStreamingJoin(op)) {
         auto &join = op.Cast<LogicalComparisonJoin>();
         if (IsListJoin(join) && join.join_type == JoinType::MARK) {
             marked_lists.emplace(join.mark_index, join);

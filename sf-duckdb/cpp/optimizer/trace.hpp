@@ -5,8 +5,8 @@
 
 namespace duckdb::salesforce {
 
-// Whether a join streams its left child past a hash table that is complete by then.
-bool IsHashJoin(const LogicalOperator &op);
+// Whether a join streams its left child past the rows of its right one, which is read first.
+bool IsStreamingJoin(const LogicalOperator &op);
 // Whether an operator is the join with constants that DuckDB makes of a long IN list.
 bool IsListJoin(const LogicalOperator &op);
 
@@ -38,6 +38,8 @@ private:
     vector<reference<const LogicalComparisonJoin>> filtering_lists;
 };
 
+// The filter that compares a field with a constant.
+Node Comparison(Node field, ExpressionType comparison, const Value &value);
 // The name of a scanned column, as the object spells it.
 string FieldName(const LogicalGet &scan, const ColumnIndex &column);
 // The member that `expression` takes from its first child, if it is a struct access.

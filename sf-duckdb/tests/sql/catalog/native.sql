@@ -70,6 +70,11 @@ CREATE SCHEMA sf.other;
 --= error: Not implemented Error
 ALTER TABLE sf.Shop__c ADD COLUMN a INT;
 --= error: Not implemented Error
+CREATE INDEX by_name ON sf.Shop__c (Name);
+--= error: Not implemented Error: CREATE, ALTER and DROP
+ANALYZE sf.Shop__c;
+--= error: Not implemented Error
+--= calls: 0
 DROP TABLE sf.Shop__c;
 --= error: Not implemented Error
 INSERT INTO sf.Shop__c (Name) VALUES ('x');

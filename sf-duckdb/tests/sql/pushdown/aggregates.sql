@@ -26,6 +26,8 @@ SELECT count(Name), count(DISTINCT Name), count(DISTINCT Stage__c) FROM sf.Item_
 --> 4 | 4 | 2
 SELECT count(DISTINCT Shop__c) FROM sf.Item__c WHERE false;
 --> 0
+WITH none AS NOT MATERIALIZED (SELECT count(DISTINCT Shop__c) FROM sf.Item__c WHERE false) FROM none, none again;
+--> 0 | 0
 SELECT count(*), sum(Count__c), max(Day__c) FROM sf.Item__c WHERE Count__c > 100;
 --> 0 | NULL | NULL
 SELECT count(*) FROM sf.Item__c WHERE Count__c IN (1, 2, 5, 6, 7, 8, 9);
@@ -35,10 +37,18 @@ SELECT count(*) FROM sf.Item__c WHERE Count__c IN (1, 2, 5, 6, 7, 8, 9);
 SELECT Stage__c, Sold__c, count(*), sum(Count__c) FROM sf.Item__c GROUP BY ALL;
 --= same as: SELECT Stage__c, Sold__c, count(*), sum(Count__c) FROM items GROUP BY ALL
 --= soql: SELECT ... GROUP BY Stage__c, Sold__c
+--= moved: 4
 SELECT Shop__c, count(*) AS n FROM sf.Big__c GROUP BY 1 HAVING n > 0 ORDER BY n DESC;
 --= same as: SELECT Shop__c, count(*) FROM big GROUP BY 1
 --= calls: 1
 --= moved: 4
+SELECT Id, max(Day__c) FROM sf.Item__c GROUP BY 1;
+--= same as: SELECT Id, max(Day__c) FROM items GROUP BY 1
+--= soql: SELECT ... GROUP BY Id
+SELECT Count__c, Day__c, count(Shop__c), min(Seen__c) FROM sf.Item__c WHERE Sold__c GROUP BY ALL;
+--= same as: SELECT Count__c, Day__c, count(Shop__c), min(Seen__c) FROM items WHERE Sold__c GROUP BY ALL
+--= soql: SELECT ... WHERE Sold__c = true GROUP BY Count__c, Day__c
+--= moved: 2
 SELECT DISTINCT Shop__c FROM sf.Big__c;
 --= same as: SELECT DISTINCT Shop__c FROM big
 --= moved: 4
@@ -57,6 +67,13 @@ SELECT sum(Price__c) FROM sf.Item__c;
 SELECT count(*) FROM sf.Item__c WHERE Name = 'anvil';
 --> 1
 --= moved: 2
+
+.emulator define {"name": "Graded__c", "fields": [
+    {"name": "Grade__c", "type": "picklist", "picklistValues": ["a", "A"], "restrictedPicklist": true}]}
+.emulator insert {"object": "Graded__c", "rows": [{"Grade__c": "a"}, {"Grade__c": "A"}, {"Grade__c": "a"}]}
+SELECT Grade__c, count(*) FROM sf.Graded__c GROUP BY 1 ORDER BY 1;
+--> A | 1
+--> a | 2
 
 -- More groups than Salesforce returns.
 SELECT count(*), sum(n) FROM (SELECT Id, count(*) AS n FROM sf.Big__c GROUP BY Id);

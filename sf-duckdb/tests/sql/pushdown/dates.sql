@@ -13,8 +13,10 @@ SELECT Id FROM sf.Item__c WHERE Seen__c > now() - INTERVAL 7 DAY;
 --= calls: 1
 --= moved: 1
 SELECT Id FROM sf.Big__c WHERE CreatedDate > now() - INTERVAL 7 DAY;
+--= calls: 1
 --= moved: 0
 SELECT Id FROM sf.Big__c WHERE CreatedDate >= current_date;
+--= calls: 1
 --= moved: 0
 
 -- A datetime column holds UTC, whatever the session's zone.
@@ -35,14 +37,38 @@ SELECT Count__c FROM sf.Item__c WHERE Seen__c BETWEEN TIMESTAMPTZ '2024-01-01 00
 --> 2
 --> 3
 
+-- DuckDB would like to copy this comparison.
+WITH items AS MATERIALIZED (FROM sf.Item__c),
+    found AS NOT MATERIALIZED (SELECT Count__c FROM items JOIN instants ON Seen__c = instant)
+FROM found, found again;
+--> 3 | 3
+
+-- Beside an instant, a bound without a zone means what it means alone.
+SELECT min(Count__c) FROM sf.Item__c WHERE Seen__c BETWEEN '2024-01-01' AND now();
+--> 2
+SELECT min(Count__c) FROM sf.Item__c WHERE Seen__c BETWEEN DATE '2024-01-01' AND now();
+--> 2
+SELECT min(Count__c) FROM sf.Item__c WHERE Seen__c IN (TIMESTAMP '2024-01-01', now());
+--> 2
+SELECT min(Count__c) FROM sf.Item__c WHERE Seen__c BETWEEN TIMESTAMPTZ '2024-01-01' AND now();
+--> 3
+SELECT min(Count__c) FROM sf.Item__c WHERE Seen__c BETWEEN DATE '2024-01-01'::TIMESTAMPTZ AND now();
+--> 3
+SELECT min(Count__c) FROM sf.Item__c WHERE Seen__c BETWEEN '2024-01-01 00:00:00-08' AND now();
+--> 3
+
 SELECT Count__c FROM sf.Item__c WHERE Seen__c::DATE = '2024-01-01' ORDER BY 1;
 --> 2
 --> 3
+--= calls: 1
 --= moved: 2
 SELECT Count__c FROM sf.Item__c WHERE Seen__c::DATE < '2024-01-01';
 --> 1
 --= moved: 1
-SELECT Count__c FROM sf.Item__c WHERE year(Day__c) = 2024;
+SELECT Count__c FROM sf.Item__c WHERE year(Day__c) = 2024 ORDER BY 1;
+--> 2
+--> 3
+--= calls: 1
 --= moved: 2
 SELECT count(*) FROM sf.Item__c WHERE year(Day__c) >= 2024;
 --> 2
@@ -59,6 +85,10 @@ SELECT Count__c FROM sf.Item__c WHERE Day__c > TIMESTAMPTZ '2024-01-01 07:00:00+
 --> 2
 --> 3
 --= moved: 2
+
+SELECT Id FROM sf.Item__c WHERE Seen__c::DATE > now() - INTERVAL 7 DAY;
+--> a02000000000005AAA
+--= moved: 1
 
 -- SOQL ignores fractions of a second.
 SELECT Count__c FROM sf.Item__c WHERE Seen__c >= '2024-01-01 00:00:00.5' AND Seen__c < '2024-01-02';

@@ -28,6 +28,18 @@ SELECT Name FROM sf.Item__c WHERE Price__c = 0.1::DOUBLE;
 --> Anvil
 --= moved: 1
 
+-- A cast that cannot hold every value is not seen through.
+.emulator define {"name": "Ranked__c", "fields": [{"name": "Rank__c", "type": "int", "nillable": false}]}
+.emulator insert {"object": "Ranked__c", "rows": [{"Name": "older"}, {"Rank__c": -1}, {"Rank__c": 2}]}
+SELECT count(*) FROM sf.Ranked__c WHERE TRY_CAST(Rank__c AS UBIGINT) IS NULL;
+--> 2
+-- A required field is empty in the rows that are older than the requirement.
+SELECT count(*) FROM sf.Ranked__c WHERE Rank__c <> 2;
+--> 1
+SELECT Rank__c FROM sf.Ranked__c ORDER BY Rank__c LIMIT 1;
+--> -1
+--= moved: 1
+
 -- SOQL ignores letter case, so text is checked again.
 SELECT Name FROM sf.Item__c WHERE Name = 'anvil';
 --> anvil

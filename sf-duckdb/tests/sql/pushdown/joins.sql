@@ -15,6 +15,7 @@ SELECT b.Name FROM wanted LEFT JOIN sf.Big__c b ON b.Id = key;
 --= moved: 500
 SELECT count(*) FROM sf.Big__c WHERE Id IN (SELECT key FROM wanted);
 --> 500
+--= calls: at most 3
 --= moved: 500
 SELECT count(*) FROM wanted WHERE EXISTS (FROM sf.Big__c WHERE Id = key);
 --> 500
@@ -41,6 +42,21 @@ SELECT Name FROM sf.Item__c WHERE Shop__c IN (SELECT Id FROM sf.Shop__c WHERE Na
 --> anvil
 --= moved: 3
 
+-- A bound that is known only once the query runs.
+CREATE TABLE seen AS SELECT TIMESTAMP '2024-01-01 12:00:00' AS latest UNION ALL SELECT TIMESTAMP '2020-01-01';
+SELECT Count__c FROM sf.Item__c WHERE Seen__c > (SELECT max(latest) FROM seen) ORDER BY 1;
+--> 3
+--> 4
+--= calls: 1
+--= moved: 2
+SELECT Count__c FROM sf.Item__c JOIN seen ON Seen__c < latest ORDER BY 1;
+--> 1
+--> 2
+--= moved: 2
+SELECT Count__c FROM sf.Item__c WHERE Seen__c > (SELECT max(latest) FROM seen WHERE dayofweek(latest) = 6);
+--> (no rows)
+--= calls: 0
+
 -- No keys, no call; and keys are data, so a malformed one only fails to match.
 SELECT Name FROM sf.Big__c JOIN wanted ON Id = key WHERE length(key) = 3;
 --> (no rows)
@@ -58,4 +74,8 @@ SELECT count(*) FROM sf.Big__c WHERE Id NOT IN (SELECT key FROM wanted);
 -- With nearly every key, a full read is no dearer.
 SELECT count(*) FROM sf.Big__c b JOIN big USING (Id);
 --> 9000
+--= soql: SELECT COUNT() FROM Big__c
+--= soql: SELECT Id FROM Big__c...
 --= calls: at most 6
+SELECT where_pushed = '', guidance FROM salesforce_query_cost();
+--> true | ...a full read is cheaper...

@@ -8,7 +8,8 @@ from harness.emulator import Emulator
 
 TEXTS = [
     *["abc", "ABC", "Abc", "abd", "ab", "b", "Z", "a b", "a  b", "10", "9", "null", "true"],
-    *["é", "É", "e", "café", "CAFÉ", "cafe", "ß", "SS", "ss", "İ", "i", "I", "ı", "\u212a", "k"],
+    *["é", "É", "e", "café", "CAFÉ", "cafe", "ß", "SS", "ss"],
+    *["İ", "i", "I", "ı", "\u212a", "k", "ΟΔΟΣ", "οδος", "οδοσ"],
     *["50%", "50 %", "a_c", "a%c", "O'Neil", 'say "hi"', "a\\b", "a\\", "\\%", "two\nlines"],
     *["\u00a0abc", "日本", "😀"],
 ]
@@ -59,10 +60,12 @@ def define(
     def cell(of: dict[str, Any], row: int) -> Any:
         if of.get("unique"):
             return of["values"][row] if row < len(of["values"]) else None
-        is_null = of.get("nillable", of["type"] != "boolean") and rng.random() < 0.2
-        return None if is_null or not of["values"] else rng.choice(of["values"])
+        # Even a required custom field is empty in the rows that are older than the requirement.
+        is_always_set = of["type"] == "boolean" or of["name"] == "CurrencyIsoCode"
+        return rng.choice(of["values"]) if is_always_set or rng.random() > 0.2 else None
 
-    records = [{it["name"]: cell(it, row) for it in fields if it["values"]} for row in range(rows)]
+    stored = [it for it in fields if "formula" not in it]
+    records = [{it["name"]: cell(it, row) for it in stored} for row in range(rows)]
     columns = [Column(it["name"], KINDS.get(it["type"], "text"), it["values"]) for it in fields]
     return Table(name, [Column("Id", "id", emulator.insert(name, records)), *columns], [])
 
@@ -94,6 +97,10 @@ def build(emulator: Emulator, rng: Random) -> list[Table]:
         field("Tags__c", "multipicklist", ["a", "a;b", "b;a"], picklistValues=["a", "b"]),
         field("Sold__c", "boolean", [True, False]),
         field("Count__c", "int", NUMBERS),
+        field("Rank__c", "int", NUMBERS, nillable=False),
+        field("Secret__c", "string", TEXTS, encrypted=True),
+        field("Label__c", "string", TEXTS, formula={"copy": "Shop__r.Name"}),
+        field("Twice__c", "currency", DECIMALS, formula={"times": ["Price__c", 2]}),
         field("Serial__c", "long", [*NUMBERS, 2**53 + 1]),
         field("Ratio__c", "double", DOUBLES),
         field("Price__c", "currency", DECIMALS),

@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 from random import Random
 
-from differential.org import Column, Table
+from differential.org import TEXTS, Column, Table
 
 OPERATORS = ["=", "=", "<>", "<", "<=", ">", ">=", "IS DISTINCT FROM", "IS NOT DISTINCT FROM"]
 ODD_TEXTS = ["", " ", " abc", "abc ", "%", "_", "\\", "nothing"]
 ODD_LITERALS = {
-    "int": ["1.5", "-0.5", "1e2", "3000000000", "99999999999999999999", "2.0"],
+    "int": ["1.5", "-0.5", "1e2", "3000000000", "99999999999999999999", "2.0", "1e-300"],
     "double": ["1e300", "'nan'::DOUBLE", "'inf'::DOUBLE", "-0.0", "1.00000045"],
     "decimal": ["1.00000045", "1.000001", "1e-1", "3e-1", "1.005e0", "1e30", "1200.0000001"],
     "date": [
@@ -53,12 +53,14 @@ def source(table: Table, alias: str) -> str:
 
 
 class Generator:
-    def __init__(self, rng: Random, tables: list[Table]) -> None:
-        self.rng, self.tables = rng, tables
+    def __init__(self, rng: Random, tables: list[Table], zoned: bool = False) -> None:
+        """`zoned` says that datetime columns are TIMESTAMPTZ."""
+        self.rng, self.tables, self.zoned = rng, tables, zoned
 
     def query(self) -> Query:
         shapes = [self.rows, self.limited, self.top, self.totals, self.joined, self.keyed]
-        shape = self.rng.choices(shapes, [4, 1, 3, 5, 2, 1])[0]
+        shapes += [self.bounded, self.nested, self.sliced]
+        shape = self.rng.choices(shapes, [4, 1, 3, 5, 2, 1, 1, 3, 0.1])[0]
         return shape(self.rng.choices(self.tables, [1, 4, 2])[0])
 
     def rows(self, table: Table) -> Query:
@@ -120,6 +122,60 @@ class Generator:
         rows = f"{source(table, 't')} JOIN (VALUES {keys}, (NULL)) v(k) ON t.{column.name} = v.k"
         return Query(f"SELECT t.Id, v.k FROM {rows}")
 
+    def bounded(self, table: Table) -> Query:
+        """A comparison with values that are known only once the query runs."""
+        column, operator = self.column(table), self.rng.choice(OPERATORS[1:7])
+        tested, key = f"t.{column.name} {operator}", f"o.{column.name}"
+        others = f"FROM {source(table, 'o')} WHERE {self.condition(table, 'o', 1)}"
+        others = self.rng.choice([others, Query(others).local()])
+        join = self.rng.choice(["", "LEFT", "RIGHT", "SEMI", "ANTI"])
+        forms = [
+            f"WHERE {tested} (SELECT {self.rng.choice(['min', 'max'])}({key}) {others})",
+            f"WHERE {tested} {self.rng.choice(['ANY', 'ALL'])} (SELECT {key} {others})",
+            f"{join} JOIN (SELECT {key} AS k {others}) ON {tested} k",
+        ]
+        return Query(f"SELECT t.Id FROM {source(table, 't')} {self.rng.choice(forms)}")
+
+    def nested(self, table: Table) -> Query:
+        """A scan under the operators that DuckDB rewrites, and that a pushed step may not pass."""
+        a, b = (f"t.{self.column(table).name}" for _ in range(2))
+        rows, more = self.filtered(table, 0.6), self.filtered(table, 0.6)
+        test, total = self.condition(table, "t", 1), self.aggregate(table)
+        combined = self.rng.choice(["UNION", "UNION ALL", "EXCEPT", "INTERSECT"])
+        kept = self.rng.choice(["", "MATERIALIZED", "NOT MATERIALIZED"])
+        first = f"ORDER BY {a}, t.Id {self.limit()}"
+        forms = [
+            f"SELECT t.Id FROM (FROM {rows} {first}) t WHERE {test}",
+            f"SELECT {total} FROM (FROM {rows} {first}) t",
+            f"SELECT count(*) FROM (SELECT {a} FROM {rows} {self.limit()})",
+            f"SELECT {a}, {total} FROM {rows} GROUP BY 1 ORDER BY 2 DESC, 1 {self.limit()}",
+            f"SELECT {a}, {total} FROM {rows} GROUP BY 1 HAVING count(*) > 2",
+            f"SELECT DISTINCT {a} FROM {rows} ORDER BY 1 {self.limit()}",
+            f"SELECT DISTINCT ON ({a}) t.Id FROM {rows} ORDER BY {a}, {b}, t.Id",
+            f"SELECT t.Id, count(*) OVER (PARTITION BY {b}) FROM {rows} {first}",
+            f"SELECT t.Id FROM {rows} QUALIFY row_number() OVER (PARTITION BY {a} ORDER BY Id) = 1",
+            f"SELECT {a} FROM {rows} {combined} SELECT {a} FROM {more}",
+            (
+                f"WITH c AS {kept} (FROM {rows}) "
+                f"SELECT (SELECT {total} FROM c t), (SELECT count(*) FROM c t WHERE {test})"
+            ),
+            f"WITH c AS {kept} (SELECT {total} AS n FROM {rows}) FROM c, c again",
+            (
+                f"SELECT k, n FROM (SELECT {a} AS k, {total} AS n FROM {rows} GROUP BY 1) "
+                f"WHERE k IN (SELECT {a} FROM {more})"
+            ),
+        ]
+        return Query(self.rng.choice(forms))
+
+    def sliced(self, table: Table) -> Query:
+        """A list too long for one query, in which spellings of one text fall in two slices."""
+        column = self.rng.choice([it for it in table.columns if it.values is TEXTS])
+        filler = [f"{letter}{number:0200}" for letter in "Bb" for number in range(150)]
+        listed = ", ".join(map(quoted, self.rng.sample(TEXTS, 20) + filler))
+        selected = self.rng.choice(["t.Id", "count(*)", self.aggregate(table)])
+        rows = f"{source(table, 't')} WHERE t.{column.name} IN ({listed})"
+        return Query(f"SELECT {selected} FROM {rows}")
+
     def column(self, table: Table) -> Column:
         is_parent = table.parents and self.rng.random() < 0.25
         return self.rng.choice(table.parents if is_parent else table.columns)
@@ -159,15 +215,13 @@ class Generator:
         column = self.column(table)
         name, operator = f"{alias}.{column.name}", self.rng.choice(OPERATORS)
         values = [self.literal(column) for _ in range(self.rng.choice([2, 3, 8]))]
-        # DuckDB brings a list to one type, which would change what a zoned member stands for.
-        plain = [value for value in values if "TIMESTAMPTZ" not in value] or ["NULL"]
         parent = name.rpartition(".")[0] if "." in column.name else name
         tests = [
             *[f"{name} {operator} {values[0]}"] * 4,
             f"{values[0]} {operator} {name}",
             f"{self.rng.choice([name, name, parent])} IS {self.negation()}NULL",
-            f"{name} {self.negation()}BETWEEN {plain[0]} AND {plain[-1]}",
-            *[f"{name} {self.negation()}IN ({', '.join(plain)})"] * 2,
+            f"{name} {self.negation()}BETWEEN {values[0]} AND {values[-1]}",
+            *[f"{name} {self.negation()}IN ({', '.join(values)})"] * 2,
         ]
         return self.rng.choice(tests + self.tests_of_kind(column, name, operator))
 
@@ -179,10 +233,16 @@ class Generator:
                 f"year({name}) {operator} {self.rng.choice([1969, 2023, 2024, 0, 123456])}",
                 f"year({name}) {self.negation()}IN (2023, 3999)",
                 f"{name}::DATE {operator} DATE '2024-01-01'",
+                f"{name}::DATE {operator} TIMESTAMPTZ '2024-01-01 00:00:00+00'",
                 f"date_trunc('month', {name}) {operator} DATE '2024-01-01'",
             ]
-        if column.kind == "int":
-            return [f"{name} + 1 {operator} 2", f"{name} % 2 = 0", f"coalesce({name}, 0) = 0"]
+        if column.kind in ("int", "decimal", "double"):
+            type_ = self.rng.choice(["TINYINT", "UBIGINT", "HUGEINT", "DOUBLE", "DECIMAL(38, 2)"])
+            cast = f"TRY_CAST({name} AS {type_})"
+            return [
+                *[f"{cast} {operator} 1", f"{cast} IS {self.negation()}NULL"],
+                *[f"{name} + 1 {operator} 2", f"coalesce({name}, 0) = 0"],
+            ]
         if column.kind != "text":
             return []
         text = self.rng.choice(column.values + ODD_TEXTS[:3])
@@ -204,7 +264,8 @@ class Generator:
         if roll < 0.03:
             return "NULL"
         if roll < 0.3 and column.kind in ODD_LITERALS:
-            return self.rng.choice(ODD_LITERALS[column.kind])
+            odd = self.rng.choice(ODD_LITERALS[column.kind])
+            return Query(odd).remote() if self.zoned else odd
         match column.kind:
             case "id" if roll < 0.3:
                 return f"«'{value[:15]}'¦'{value}'»"

@@ -106,12 +106,13 @@ def test_a_data_frame_is_found_after_use(db):
     assert db.execute("FROM frame").fetchall() == [(42,)]
 
 
-def test_a_certificate_is_trusted_only_through_ssl_cert_file(tmp_path):
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "SSL_CERT_DIR"])
+def test_a_certificate_is_trusted_only_through_a_variable(tmp_path, variable):
     certificate = tmp_path / "emulator.pem"
     with closing(Emulator(certificate)) as secure:
         with closing(Cli()) as cli:
             assert "SSL_CERT_FILE" in cli.run(secure.attach()).error
-        os.environ["SSL_CERT_FILE"] = str(certificate)
+        os.environ[variable] = str(certificate if variable.endswith("FILE") else tmp_path)
         with closing(Cli()) as cli:
             assert cli.run(secure.attach()).error is None
             assert cli.run("SELECT count(*) > 0 FROM sf.Account").rows == ["true"]

@@ -119,6 +119,8 @@ fn data_type(field: &Field) -> String {
     };
     if field.calculated {
         format!("Formula ({})", text.split('(').next().unwrap_or_default())
+    } else if field.unique && field.case_sensitive {
+        format!("{text} (Unique Case Sensitive)")
     } else {
         text
     }

@@ -24,6 +24,7 @@ SELECT count(*) FROM sf.Item__c WHERE Shop__r IS NOT NULL;
 SELECT Name FROM sf.Item__c WHERE Shop__r.Name = 'Acme';
 --> anvil
 --= soql: SELECT ... FROM Item__c WHERE Shop__r.Name = 'Acme'...
+--= calls: 1
 --= moved: 2
 SELECT role, field_name, relationship_name, reference_to, reason FROM salesforce_query_explain() WHERE role = 'relationship';
 --> relationship | Shop__r | Shop__r | [Shop__c] | relationship_traversed

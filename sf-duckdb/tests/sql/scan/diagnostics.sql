@@ -39,11 +39,21 @@ SELECT object_name, field_name, role, resolved, filterable, sortable, pushed, re
 FROM salesforce_query_explain() WHERE role <> 'projection' OR field_name = 'Id' ORDER BY role, field_name;
 --> Item__c | NULL | count | false | NULL | NULL | false | false | count_not_pushed
 --> Item__c | Count__c | filter | true | true | true | false | true | complex_expression
---> Item__c | Name | filter | true | true | true | ... | true | ...
+--> Item__c | Name | filter | true | true | true | false | true | unsupported_operator
 --> Item__c | Notes__c | filter | true | false | false | false | true | not_filterable
 --> Item__c | Sold__c | filter | true | true | true | true | false | pushed_to_soql
 --> Item__c | Id | projection | true | true | true | true | false | projected
 --> Item__c | NULL | transport | false | NULL | NULL | true | false | transport_rest
+
+-- Without the fields' metadata, it still answers.
+.emulator remove_field {"object": "Item__c", "field": "Stage__c"}
+SELECT Stage__c FROM sf.Item__c LIMIT 0;
+CALL salesforce_refresh_metadata('sf', 'Item__c');
+.emulator inject {"on": "describe", "fault": "daily_limit"}
+SELECT field_name, resolved, reason FROM salesforce_query_explain() WHERE role = 'projection';
+--> Stage__c | false | metadata_unavailable
+SELECT field_name, resolved, reason FROM salesforce_query_explain() WHERE role = 'projection';
+--> Stage__c | false | unresolved_field
 
 SELECT Id FROM sf.Item__c WHERE Notes__c = 'heavy';
 SELECT guidance FROM salesforce_query_cost();

@@ -29,6 +29,8 @@ SELECT count(DISTINCT trim(Name)) FROM sf.Big__c;
 --> 9000
 FROM salesforce_last_transport();
 --> bulk | 9000 | auto: ...
+SELECT reason FROM salesforce_query_explain() WHERE role = 'transport';
+--> transport_bulk
 SELECT bulk, bulk_polls >= 1, guidance FROM salesforce_query_cost();
 --> true | true | ...Bulk jobs: 750...
 

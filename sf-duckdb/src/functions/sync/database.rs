@@ -46,6 +46,9 @@ impl Database {
         let mut connection = SideConnection::open(session.host, INCOMING.name)?;
         // Then each batch's own schema says which of its datetimes have a zone.
         connection.set("sf_datetime_type", "timestamptz")?;
+        // Windows arrive in no order, and keeping it costs a second copy of the rows. Under
+        // `lock_configuration` this fails, and the sync is merely slower.
+        connection.run("SET SESSION preserve_insertion_order = false").ok();
         Ok(Self { connection, in_transaction: false })
     }
 

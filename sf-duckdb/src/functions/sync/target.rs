@@ -234,10 +234,9 @@ impl Target {
     /// Each column's name and SQL type.
     fn definitions(&self, db: &mut Database, schema: &Schema) -> Result<Vec<String>> {
         let incoming = self.offer(db, schema, stream::empty().boxed())?;
-        let types =
-            db.query(&format!("SELECT column_type FROM (DESCRIBE FROM {incoming})"))?.concat();
-        let columns = schema.fields().iter().zip(types);
-        Ok(columns.map(|(field, kind)| format!("{} {kind}", identifier(field.name()))).collect())
+        let described = db.query(&format!("DESCRIBE FROM {incoming}"))?;
+        let columns = described.iter().filter_map(|column| column.first_chunk());
+        Ok(columns.map(|[name, kind]| format!("{} {kind}", identifier(name))).collect())
     }
 
     /// Datetimes take the type of their stored columns, since a cast would apply the local time

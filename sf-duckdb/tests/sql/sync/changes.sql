@@ -8,6 +8,8 @@ FROM Thing__c;
 --= same as: FROM sf.Thing__c
 SHOW TABLES;
 --> Thing__c
+SELECT current_setting('preserve_insertion_order');
+--> true
 
 CALL salesforce_sync('sf', 'Thing__c');
 --> Thing__c | incremental | 0 | 0 | 3 | ... | NULL | 0 | memory.main.Thing__c | []

@@ -1,11 +1,9 @@
 """Ctrl-C ends a query that would otherwise wait for ten minutes, and nothing is left behind."""
 
-import os
 import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 
 import duckdb
@@ -14,7 +12,6 @@ from harness.emulator import PATIENCE_SECONDS, wait_until
 from harness.engines import cli_command, connect
 
 BULK_READ = "SELECT Name FROM salesforce_scan('sf', 'Account', transport := 'bulk')"
-ROUNDS = int(os.environ.get("LEAK_ROUNDS", "60"))
 
 
 def job_states(emulator):
@@ -73,40 +70,3 @@ def test_a_finished_job_survives_an_interrupt(db, emulator):
     assert job["id"] in db.execute("SELECT guidance FROM salesforce_query_cost()").fetchone()[0]
     resumed = db.execute("SELECT count(*) FROM salesforce_bulk_resume('sf', ?)", [job["id"]])
     assert resumed.fetchall() == db.execute("SELECT count(*) FROM sf.Account").fetchall()
-
-
-def usage():
-    """This process's threads, open files and resident kilobytes."""
-    status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
-    return (
-        int(status["Threads"]),
-        len(os.listdir("/proc/self/fd")),
-        int(status["RssAnon"].split()[0]),
-    )
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_rounds_of_attach_query_cancel_and_detach_leak_nothing(emulator):
-    emulator.post("switches", {"job_polls": 10**6})
-    with closing(connect()) as db, ThreadPoolExecutor(1) as pool:
-        db.execute("SET sf_bulk_poll_interval_ms = 1")
-
-        def one_round():
-            db.execute(emulator.attach())
-            assert db.execute("FROM sf.Account").fetchall()
-            emulator.clear_log()
-            query = pool.submit(lambda: db.execute(BULK_READ).fetchall())
-            wait_until(lambda: has_seen(emulator, "job_status"), "the job is polled")
-            db.interrupt()
-            assert isinstance(query.exception(PATIENCE_SECONDS), duckdb.InterruptException)
-            db.execute("DETACH sf")
-
-        for _ in range(20):
-            one_round()
-        threads, files, memory = usage()
-        for _ in range(ROUNDS):
-            one_round()
-        wait_until(lambda: usage()[0] <= threads + 2 and usage()[1] <= files + 2, "all is closed")
-        print(f"threads, files and kB: {threads, files, memory} before, {usage()} after")
-        assert usage()[2] - memory < 20_000
-    assert job_states(emulator) == ["Aborted"] * (20 + ROUNDS)

@@ -1,10 +1,11 @@
-"""No credential shows in an error, a plan, a log or a catalog view."""
+"""No credential shows in an error, a plan, a diagnostic or a catalog view."""
 
 from contextlib import closing
 
 from harness.engines import Wheel
 
-MARKER = "s3cr3tMARKER"
+# Every secret that the emulator knows or issues contains it too.
+MARKER = "S3CR3T"
 VIEWS = [
     "FROM duckdb_databases()",
     "FROM duckdb_secrets()",
@@ -14,6 +15,19 @@ VIEWS = [
     "EXPLAIN ANALYZE FROM sf.Account",
     "FROM salesforce_query_cost()",
     "FROM salesforce_query_explain()",
+]
+WORK = [
+    "FROM sf.Account",
+    "FROM ready.Account",
+    "FROM salesforce_scan('sf', 'Account', transport := 'bulk')",
+    "CALL salesforce_sync('sf', 'Account')",
+    "INSERT INTO sf.Account (Name) VALUES ('New')",
+]
+DIAGNOSTICS = [
+    "FROM salesforce_query_cost()",
+    "FROM salesforce_last_quota()",
+    "FROM salesforce_last_write('sf')",
+    "FROM salesforce_write_results('sf')",
 ]
 FAULTS = [
     "reset",
@@ -46,6 +60,10 @@ def test_a_failed_attach_shows_no_credential(emulator, capfd):
         statements = [f"ATTACH 'force://app::{MARKER}@{emulator.url}' AS sf (TYPE salesforce)"]
         for options in bad_logins(emulator.url):
             statements.append(f"ATTACH 'salesforce://x' AS sf (TYPE salesforce, {options})")
+            statements.append(
+                f"CREATE OR REPLACE SECRET bad (TYPE salesforce, {options});"
+                "ATTACH 'salesforce://bad' AS sf (TYPE salesforce)"
+            )
         for statement in statements:
             error = db.run(statement).error
             assert error and MARKER not in error
@@ -54,11 +72,11 @@ def test_a_failed_attach_shows_no_credential(emulator, capfd):
 
 def test_an_attached_org_shows_no_credential(emulator, capfd):
     token = emulator.get("access_token")
-    secrets = [token, emulator.credentials["client_secret"], emulator.credentials["refresh_token"]]
+    assert MARKER in token
     ready = f"access_token '{token}', instance_url '{emulator.url}'"
     with closing(Wheel()) as db:
         setup = [
-            emulator.attach(),
+            emulator.attach(options="allow_writes true"),
             f"CREATE SECRET ready (TYPE salesforce, {ready})",
             "ATTACH 'salesforce://ready' AS ready (TYPE salesforce)",
             "SET sf_retry_max = 1",
@@ -67,9 +85,9 @@ def test_an_attached_org_shows_no_credential(emulator, capfd):
         assert [outcome.error for outcome in outcomes if outcome.error] == []
         for fault in FAULTS:
             emulator.post("inject", {"fault": fault, "times": 1000})
-            for catalog in ["sf", "ready"]:
-                outcomes.append(db.run(f"FROM {catalog}.Account"))
-                assert outcomes[-1].error
+            for statement in WORK:
+                outcomes.append(db.run(statement))
+                assert outcomes[-1].error, (fault, statement)
             emulator.post("clear_faults")
-    shown = str(outcomes) + str(capfd.readouterr())
-    assert [secret for secret in secrets if secret in shown] == []
+            outcomes += [db.run(statement) for statement in DIAGNOSTICS]
+    assert MARKER not in str(outcomes) + str(capfd.readouterr())

@@ -70,6 +70,13 @@ void CheckParsed(PlannerExtensionInput &input, SQLStatement &parsed) {
         return check_target(*parsed.Cast<DeleteStatement>().node->table, Verb::Delete);
     case StatementType::MERGE_INTO_STATEMENT:
         return check_target(*parsed.Cast<MergeIntoStatement>().node->target, Verb::Merge);
+    case StatementType::COPY_STATEMENT: {
+        auto &copy = *parsed.Cast<CopyStatement>().info;
+        if (copy.is_from) {
+            check(copy.GetQualifiedName(), Verb::CopyFrom);
+        }
+        return;
+    }
     case StatementType::EXPLAIN_STATEMENT:
         return CheckParsed(input, *parsed.Cast<ExplainStatement>().stmt);
     default:

@@ -19,6 +19,8 @@ pub mod ffi {
         Update,
         Delete,
         Copy,
+        /// COPY from a file into an object.
+        CopyFrom,
         /// MERGE, or an INSERT with ON CONFLICT.
         Merge,
     }
@@ -79,7 +81,8 @@ pub mod ffi {
     }
 }
 
-// SAFETY: DuckDB's log takes a lock of its own, and `finish_write` returns before the database can close.
+// SAFETY: DuckDB's log takes a lock of its own, and `finish_write` returns before the database can
+// close.
 unsafe impl Send for ffi::JobLog {}
 // SAFETY: as above.
 unsafe impl Sync for ffi::JobLog {}
@@ -111,7 +114,8 @@ unsafe fn start_write(
 unsafe fn push_rows(writer: &mut Writer, rows: *mut ArrowArray) -> Thrown<()> {
     guarded(|| {
         let columns = DataType::Struct(writer.schema().fields().clone());
-        // SAFETY: both types are the C data interface's struct, and the caller vouches for its type.
+        // SAFETY: both types are the C data interface's struct, and the caller vouches for its
+        // type.
         let rows =
             unsafe { from_ffi_and_data_type(FFI_ArrowArray::from_raw(rows.cast()), columns) }?;
         writer.push(RecordBatch::from(StructArray::from(rows)))

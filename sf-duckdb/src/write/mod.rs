@@ -49,6 +49,12 @@ fn refusal(statement: &WriteStatement) -> Option<Error> {
              '{catalog}.{object}' (FORMAT salesforce, operation 'upsert', external_id '<field>')"
         );
         (Class::NotImplemented, message)
+    } else if *verb == Verb::CopyFrom {
+        let message = format!(
+            "COPY FROM would round the file's values to fit the columns; use COPY (FROM '<file>') \
+             TO '{catalog}.{object}' (FORMAT salesforce, operation 'insert')"
+        );
+        (Class::NotImplemented, message)
     } else if statement.in_transaction {
         let message = "Salesforce cannot roll back, so a write cannot be part of a transaction; \
                        end the transaction first";

@@ -8,6 +8,9 @@ UPDATE sf.Account SET Name = 'x' WHERE Name = 'y';
 COPY (FROM sf.Contact) TO 'sf.Account' (FORMAT salesforce, operation 'insert');
 --= error: Not implemented Error: this org is read-only
 --= calls: 0
+COPY sf.Account (Name) FROM 'names.csv';
+--= error: Not implemented Error: this org is read-only
+--= calls: 0
 USE sf;
 DELETE FROM Account WHERE Name = 'y';
 --= error: Not implemented Error: this org is read-only
@@ -48,6 +51,8 @@ WITH gone AS (DELETE FROM rw.Account WHERE true RETURNING Id) SELECT 1;
 --= error: Not implemented Error: a write to Salesforce must be a statement of its own
 INSERT INTO rw.Account DEFAULT VALUES;
 --= error: Binder Error: ...at least one column
+COPY rw.Account (Name) FROM 'names.csv';
+--= error: Not implemented Error: COPY FROM would round...TO 'rw.Account'
 DROP TABLE rw.Account;
 --= error: Not implemented Error: CREATE, ALTER and DROP
 

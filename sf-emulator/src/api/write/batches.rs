@@ -69,7 +69,8 @@ fn elements(members: &Json) -> String {
 
 fn xml(status: u16, root: &str, content: &str) -> Reply {
     let text = format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?><{root}\n   xmlns=\"{NAMESPACE}\">{content}\n</{root}>"
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\
+         <{root}\n   xmlns=\"{NAMESPACE}\">{content}\n</{root}>"
     );
     Reply::bytes(status, "application/xml", text)
 }

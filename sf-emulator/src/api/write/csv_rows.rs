@@ -137,7 +137,10 @@ impl Csv {
             )| {
                 let value = self.value(*kind, text).ok_or_else(|| {
                     let xsd = format!("{kind:?}").to_lowercase();
-                    let message = format!("Failed to deserialize field at col {number}. Due to, '{text}' is not a valid value for the type xsd:{xsd}");
+                    let message = format!(
+                        "Failed to deserialize field at col {number}. Due to, '{text}' is \
+                         not a valid value for the type xsd:{xsd}"
+                    );
                     let code = if kind.is_id() { "MALFORMED_ID" } else { "INVALID_FIELD" };
                     Refusal { fields: vec![name.clone()], ..Refusal::new(code, message) }
                 })?;

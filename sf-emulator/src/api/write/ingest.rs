@@ -86,7 +86,8 @@ fn accept(job: &mut Job, id: &str, text: Bytes) -> Result<()> {
     }
     if !job.uploads.is_empty() {
         return Err(wrong_state(&format!(
-            "Found multiple contents for job: <{id}>, please 'Close' / 'Abort' / 'Delete' the current Job"
+            "Found multiple contents for job: <{id}>, please 'Close' / 'Abort' / 'Delete' the \
+             current Job"
         )));
     }
     if text.len() > MAX_UPLOAD_BYTES {
@@ -123,7 +124,8 @@ pub(super) fn set_state(state: &State, org: &Org, request: &Request) -> Result<R
     Ok(Reply::json(200, &info))
 }
 
-/// Unless polls are to find it in progress, the job does its work here, whether or not anyone polls.
+/// Unless polls are to find it in progress, the job does its work here, whether or not anyone
+/// polls.
 fn close(
     state: &State,
     org: &Org,
@@ -140,7 +142,8 @@ fn close(
     if matches!(&upload.content, Content::Csv(csv) if csv.contradicts(line_ending)) {
         let declared = job.info["lineEnding"].as_str().unwrap_or_default();
         upload.failure = Some(format!(
-            "ClientInputError : LineEnding is invalid on user data. Current LineEnding setting is {declared}"
+            "ClientInputError : LineEnding is invalid on user data. Current LineEnding setting is \
+             {declared}"
         ));
     }
     let rows = upload.len();

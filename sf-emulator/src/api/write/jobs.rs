@@ -248,7 +248,8 @@ impl Job {
             "createdDate": rest_datetime(org.now),
             "systemModstamp": rest_datetime(org.now),
             "state": "Open",
-            "concurrencyMode": asked["concurrencyMode"].as_str().filter(|_| classic).unwrap_or("Parallel"),
+            "concurrencyMode":
+                asked["concurrencyMode"].as_str().filter(|_| classic).unwrap_or("Parallel"),
             "contentType": asked["contentType"].as_str().unwrap_or("CSV"),
             "apiVersion": request.version(),
         });

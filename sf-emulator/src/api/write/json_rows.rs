@@ -31,7 +31,10 @@ pub(super) fn record(org: &Org, write: &Write, json: &Json) -> Result<Result<Rec
                 object.name
             ))
         })?;
-        let fits = |value: &Value| !matches!(value, Value::Int(n) if kind == Kind::Int && i32::try_from(*n).is_err());
+        let fits = |value: &Value| match value {
+            Value::Int(n) if kind == Kind::Int => i32::try_from(*n).is_ok(),
+            _ => true,
+        };
         match Value::from_json(kind, value).filter(fits) {
             Some(value) => record.push((target, value)),
             None if kind.is_id() => {

@@ -91,20 +91,29 @@ fn deletion(org: &Org, request: &Request) -> Json {
     };
     let ids = request.parameter("ids").unwrap_or_default();
     let records: Json = ids.split_terminator(',').map(record).collect();
-    json!({ "allOrNone": request.parameter("allOrNone").is_some_and(|flag| flag == "true"), "records": records })
+    json!({
+        "allOrNone": request.parameter("allOrNone").is_some_and(|flag| flag == "true"),
+        "records": records,
+    })
 }
 
 fn save_runs(state: &State, request: &Request, runs: Vec<Run>, all_or_none: bool) -> Vec<Verdict> {
     state.edit(|org| {
         let (before, mut indexes) = (all_or_none.then(|| org.clone()), state.indexes.lock());
-        let save = |(write, records): Run| org.save(&mut indexes, &write, with_locks(request.fault.as_ref(), records));
+        let save = |(write, records): Run| {
+            org.save(&mut indexes, &write, with_locks(request.fault.as_ref(), records))
+        };
         let mut verdicts: Vec<Verdict> = runs.into_iter().flat_map(save).collect();
         if let Some(before) = before.filter(|_| verdicts.iter().any(Result::is_err)) {
             *org = before;
             indexes.forget();
-            let message = "Record rolled back because not all records were valid and the request was using AllOrNone header";
+            let message = "Record rolled back because not all records were valid and the request \
+                was using AllOrNone header";
             let undone = Box::new(Refusal::new("ALL_OR_NONE_OPERATION_ROLLED_BACK", message));
-            verdicts.iter_mut().filter(|verdict| verdict.is_ok()).for_each(|verdict| *verdict = Err(undone.clone()));
+            verdicts
+                .iter_mut()
+                .filter(|verdict| verdict.is_ok())
+                .for_each(|verdict| *verdict = Err(undone.clone()));
         }
         verdicts
     })
@@ -168,7 +177,11 @@ pub(super) fn single(state: &State, org: &Org, request: &Request) -> Result<Repl
         }
         Err(refusal) => {
             let status = if refusal.status_code == "ENTITY_IS_DELETED" { 404 } else { 400 };
-            let error = json!({ "message": refusal.message, "errorCode": refusal.status_code, "fields": refusal.fields });
+            let error = json!({
+                "message": refusal.message,
+                "errorCode": refusal.status_code,
+                "fields": refusal.fields,
+            });
             Reply::json(status, &json!([error]))
         }
     };

@@ -42,7 +42,8 @@ impl Org {
             let is_key = write.key.as_ref().is_some_and(|key| key.slot == field.slot);
             if !(is_key || if id.is_some() { field.updateable } else { field.createable }) {
                 let message = format!(
-                    "Unable to create/update fields: {}. Please check the security settings of this field.",
+                    "Unable to create/update fields: {}. Please check the security settings of \
+                     this field.",
                     field.name
                 );
                 return Err(Refusal::new("INVALID_FIELD_FOR_INSERT_UPDATE", message).on(field));

@@ -156,7 +156,10 @@ impl Org {
         is: impl Fn(&Field) -> bool,
     ) -> Option<&'a Value> {
         let fields = &self.tables[write.table].object.fields;
-        let own = |(target, _): &&(Target, Value)| matches!(target, Target::Field(field) if is(&fields[*field]));
+        let own = |(target, _): &&(Target, Value)| match target {
+            Target::Field(field) => is(&fields[*field]),
+            _ => false,
+        };
         record.iter().find(own).map(|(_, value)| value).filter(|value| !value.is_null())
     }
 

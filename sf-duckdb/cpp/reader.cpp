@@ -96,8 +96,7 @@ unique_ptr<GlobalTableFunctionState> InitShared(ClientContext &, TableFunctionIn
     auto shared = make_uniq<SharedState>();
     shared->columns = input.column_indexes;
     // Under a limit, further threads would fetch pages that nobody reads.
-    auto &hints = input.bind_data->Cast<SourceData>().hints;
-    if (!hints.limited || !hints.order.empty()) {
+    if (!input.bind_data->Cast<SourceData>().may_stop_early) {
         shared->threads = GlobalTableFunctionState::MAX_THREADS;
     }
     return std::move(shared);

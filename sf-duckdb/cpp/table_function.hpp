@@ -32,6 +32,8 @@ struct SourceData : FunctionData {
     SharedSource shared;
     optional_ptr<TableCatalogEntry> table;
     bool filtered = false;
+    // Whether a limit may end the query long before the last row.
+    bool may_stop_early = false;
     Request hints{};
     vector<shared_ptr<JoinKeys>> join_keys;
     // The file columns that hold the row's Id, until a later operator downloads them.

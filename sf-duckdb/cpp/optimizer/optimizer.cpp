@@ -36,6 +36,18 @@ optional_idx RowsRead(const LogicalLimit &limit) {
            (offset == LimitNodeType::UNSET ? 0 : limit.offset_val.GetConstantValue());
 }
 
+// Whether `op` hands on what it makes of this child's rows as they come.
+bool Streams(const LogicalOperator &op, const LogicalOperator &child) {
+    switch (op.type) {
+    case LogicalOperatorType::LOGICAL_FILTER:
+    case LogicalOperatorType::LOGICAL_PROJECTION:
+    case LogicalOperatorType::LOGICAL_UNION:
+        return true;
+    default:
+        return IsStreamingJoin(op) && &child == op.children[0].get();
+    }
+}
+
 class Pushdown {
 public:
     explicit Pushdown(ClientContext &context) : context(context) {}
@@ -51,6 +63,7 @@ public:
             return;
         }
         if (auto trace = Trace::Of(*op)) {
+            trace->Data().may_stop_early = under_limit;
             Push(*trace, Request{});
             return;
         }
@@ -63,6 +76,9 @@ public:
         Pushdown below(*this);
         below.repeated |= op->type == LogicalOperatorType::LOGICAL_RECURSIVE_CTE;
         for (auto &child : op->children) {
+            below.under_limit = op->type == LogicalOperatorType::LOGICAL_LIMIT
+                                    ? RowsRead(op->Cast<LogicalLimit>()).IsValid()
+                                    : under_limit && Streams(*op, *child);
             below.Visit(child);
         }
         if (!repeated && pushdown_enabled(Host(context))) {
@@ -79,6 +95,7 @@ private:
             if (auto rows = RowsRead(op->Cast<LogicalLimit>()); rows.IsValid()) {
                 hints.limited = true;
                 hints.limit = rows.GetIndex();
+                trace.Data().may_stop_early = true;
             }
             break;
         case LogicalOperatorType::LOGICAL_TOP_N: {
@@ -190,6 +207,8 @@ private:
     bool plan_only = false;
     // In a recursive query, where a join is built many times.
     bool repeated = false;
+    // Below a limit that takes rows as they come.
+    bool under_limit = false;
 };
 
 } // namespace

@@ -33,3 +33,13 @@ SELECT Name FROM sf.Big__c ORDER BY Name LIMIT 3;
 SELECT count(*) FROM (SELECT Id FROM sf.Big__c WHERE length(Name) > 1 LIMIT 10);
 --> 10
 --= calls: 1
+
+-- Nor is it sent through a join or a union, but no Bulk job starts for rows that it does not need.
+SET threads = 4;
+SET sf_auto_bulk_threshold = 5000;
+SELECT count(*) FROM (SELECT b.Id, copy.Name FROM sf.Big__c b LEFT JOIN big copy USING (Id) LIMIT 10);
+--> 10
+--= requests: query
+SELECT count(*) FROM (SELECT Id FROM sf.Big__c UNION ALL SELECT Id FROM big LIMIT 10);
+--> 10
+--= requests: query

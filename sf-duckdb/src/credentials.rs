@@ -9,6 +9,9 @@ use crate::session::Session;
 pub const SCHEME: &str = "salesforce://";
 /// What DuckDB calls a secret that was created without a name.
 const UNNAMED: &str = "__default_salesforce";
+/// A label with one of these words is not meant for production, which an unnamed secret may be.
+const NOT_PRODUCTION: [&str; 8] =
+    ["sandbox", "sbx", "scratch", "test", "dev", "qa", "uat", "staging"];
 /// Options that say who logs in or where. With one of these, no secret is chosen by the label.
 const IDENTIFYING: [&str; 9] = [
     "auth_source",
@@ -57,9 +60,12 @@ fn by_name(mut secrets: Vec<StoredSecret>, name: &str) -> Result<StoredSecret> {
 fn by_label(mut secrets: Vec<StoredSecret>, label: &str) -> Result<Option<StoredSecret>> {
     let is_label =
         |text: &str| text.strip_prefix(SCHEME).unwrap_or(text).eq_ignore_ascii_case(label);
-    let (is_alone, known) = (secrets.len() == 1, names(&secrets));
+    let lowercase = label.to_ascii_lowercase();
+    let takes_unnamed =
+        secrets.len() == 1 && !NOT_PRODUCTION.iter().any(|word| lowercase.contains(word));
+    let known = names(&secrets);
     secrets.retain(|secret| match secret.scopes.as_slice() {
-        [] => is_label(&secret.name) || is_alone && secret.name == UNNAMED,
+        [] => is_label(&secret.name) || takes_unnamed && secret.name == UNNAMED,
         scopes => scopes.iter().any(|scope| is_label(scope)),
     });
     match only(secrets)? {

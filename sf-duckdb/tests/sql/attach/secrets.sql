@@ -44,12 +44,15 @@ ATTACH 'salesforce://acme' AS bad (TYPE salesforce);
 ATTACH 'salesforce://production' AS bad (TYPE salesforce, login_url '${url}', client_id 'another');
 --= error: Binder Error: missing option refresh_token
 
--- A secret without a name serves any label, but only while there is no other.
+-- A secret without a name serves only while there is no other, and never a sandbox's label.
 CREATE SECRET (TYPE salesforce, ${login});
-ATTACH 'salesforce://sandbox' AS bad (TYPE salesforce);
+ATTACH 'salesforce://prod' AS bad (TYPE salesforce);
 --= error: Binder Error: no secret has the name or scope
 DROP SECRET production;
 DROP SECRET scoped;
 DROP SECRET acme;
-ATTACH 'salesforce://sandbox' AS unnamed (TYPE salesforce);
+ATTACH 'salesforce://Acme-Sandbox' AS bad (TYPE salesforce);
+--= error: Binder Error: no secret has the name or scope
+--= calls: 0
+ATTACH 'salesforce://prod' AS unnamed (TYPE salesforce);
 --= requests: token

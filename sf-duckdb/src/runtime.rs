@@ -1,6 +1,6 @@
 //! The one Tokio runtime that serves every database in the process.
 
-use std::sync::LazyLock;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use tokio::runtime::{Builder, Runtime};
@@ -11,10 +11,14 @@ use crate::error::{Error, Result};
 pub const PATIENCE: Duration = Duration::from_millis(50);
 
 pub fn runtime() -> Result<&'static Runtime> {
-    static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
-        Builder::new_multi_thread().thread_name("salesforce").enable_all().build()
-    });
-    RUNTIME
-        .as_ref()
-        .map_err(|error| Error::io(format!("starting the extension's threads: {error}")))
+    // A forked child, as of Python's `multiprocessing`, inherits the runtime but not its threads.
+    static STARTED: Mutex<Option<(u32, &Runtime)>> = Mutex::new(None);
+    let mut started = STARTED.lock().unwrap_or_else(PoisonError::into_inner);
+    let process = std::process::id();
+    if let Some((_, runtime)) = started.filter(|(owner, _)| *owner == process) {
+        return Ok(runtime);
+    }
+    let runtime = (Builder::new_multi_thread().thread_name("salesforce").enable_all().build())
+        .map_err(|error| Error::io(format!("starting the extension's threads: {error}")))?;
+    Ok(started.insert((process, Box::leak(Box::new(runtime)))).1)
 }

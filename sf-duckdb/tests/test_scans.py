@@ -1,5 +1,6 @@
 """What a SQL file cannot say: threads, parameters, two orgs and very long queries."""
 
+import multiprocessing
 import os
 import select
 import socket
@@ -11,7 +12,7 @@ from datetime import UTC, datetime
 
 import duckdb
 import pytest
-from harness.emulator import Emulator, wait_until
+from harness.emulator import PATIENCE_SECONDS, Emulator, wait_until
 from harness.engines import Cli, connect
 
 
@@ -151,3 +152,17 @@ def test_a_persistent_secret_serves_the_next_process(emulator):
         db.execute("ATTACH 'salesforce://demo' AS sf (TYPE salesforce)")
         assert db.execute("SELECT count(*) > 0 FROM sf.Account").fetchall() == [(True,)]
         assert "refresh_token=redacted" in str(db.execute("FROM duckdb_secrets()").fetchall())
+
+
+def test_a_forked_child_can_attach_after_its_parent(db, emulator):
+    [(expected,)] = db.execute("SELECT count(*) FROM sf.Account").fetchall()
+
+    def count():
+        with connect() as own:
+            own.execute(emulator.attach())
+            assert own.execute("SELECT count(*) FROM sf.Account").fetchall() == [(expected,)]
+
+    child = multiprocessing.get_context("fork").Process(target=count, daemon=True)
+    child.start()
+    child.join(PATIENCE_SECONDS)
+    assert child.exitcode == 0

@@ -231,7 +231,15 @@ fn is_named(relationship: &Option<String>, name: &str) -> bool {
 impl Field {
     /// The field's type.
     pub fn field_type(&self) -> FieldType {
-        FieldType::named(&self.type_name)
+        FieldType::named(self.exact_type_name())
+    }
+
+    /// `type`, but for a lookup that holds another system's keys, which must not be taken for Ids.
+    pub(crate) fn exact_type_name(&self) -> &str {
+        match self.extra_type_info.as_deref() {
+            Some(lookup @ ("externallookup" | "indirectlookup")) => lookup,
+            _ => &self.type_name,
+        }
     }
 
     /// Whether a query sees the parent only as the `Name` pseudo-object. That holds for every

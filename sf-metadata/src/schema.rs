@@ -77,7 +77,7 @@ impl Field {
     /// Salesforce type and label.
     pub fn arrow_field(&self, options: &SchemaOptions) -> arrow_schema::Field {
         let metadata = HashMap::from([
-            (TYPE_KEY.to_owned(), self.type_name.clone()),
+            (TYPE_KEY.to_owned(), self.exact_type_name().to_owned()),
             (LABEL_KEY.to_owned(), self.label.clone()),
         ]);
         arrow_schema::Field::new(&self.name, self.arrow_type(options), true).with_metadata(metadata)

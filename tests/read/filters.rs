@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use salesforce_arrow::{Predicate, Transport, Value, col};
-use sf_emulator::{Emulator, Field, IdLayout, Kind, Object, Switches, json};
+use sf_emulator::{Emulator, Fault, Field, IdLayout, Kind, Object, Route, Rule, Switches, json};
 
 use crate::support::{THING, connect, failure, numbers_scan, read, things};
 
@@ -210,4 +210,22 @@ async fn a_raw_filter_has_soqls_meaning_and_stays_one_condition() {
     let scan = numbers_scan(&emulator, &[]).await.filter(col("N__c").lt(5));
     read(scan.clone().raw_filter("Code__c = 'code1' OR N__c = 9")).await.assert_each_once([2, 3]);
     assert!(failure(scan.raw_filter("N__c = 1) OR (N__c != 1")).await.contains("invalid SOQL"));
+}
+
+#[tokio::test]
+async fn the_key_in_an_external_lookup_is_not_taken_for_an_id() {
+    let emulator = things(0, IdLayout::Sequential);
+    emulator.insert(THING, json!({ "N__c": 1, "Code__c": "ORDER0000000001" })).unwrap();
+    // The emulator has no external lookups, so a text field is described as one.
+    let mut describe =
+        serde_json::to_value(&*connect(&emulator, &[]).metadata().describe(THING).await.unwrap())
+            .unwrap();
+    let code = describe["fields"].as_array_mut().unwrap().last_mut().unwrap();
+    assert_eq!(code["name"], "Code__c");
+    (code["type"], code["extraTypeInfo"]) = (json!("reference"), json!("externallookup"));
+    let reply = Fault::Reply { status: 200, headers: Vec::new(), body: describe.to_string() };
+    emulator.inject(Rule::new(reply).on(Route::Describe));
+
+    let scan = numbers_scan(&emulator, &[]).await;
+    read(scan.filter(col("Code__c").eq("ORDER0000000001"))).await.assert_each_once([1]);
 }

@@ -142,7 +142,8 @@ class Contest:
             "input": str(self.folder / "source" if task == "upsert" else schema),
             "output": str(folder / "result") if leaves_arrow else None,
             "check_sql": check_sql if check else None,
-            "load_csv_sql": table.load_csv_sql(folder),
+            # DuckDB's parallel reader loses its place among many quoted line breaks.
+            "load_csv_sql": table.load_csv_sql(folder, parallel=self.case.shape != "text"),
             "load_json_sql": table.load_json_sql(folder),
             "source_sql": f"CREATE TABLE source AS FROM '{self.folder}/source.parquet'",
             "save_csv_sql": f"COPY source TO {parts} TIMESTAMPFORMAT '%Y-%m-%dT%H:%M:%SZ')",

@@ -61,10 +61,11 @@ class Table:
         )
         return f"SELECT count(*) || ' rows, sum ' || sum(hash({values})) FROM {relation}"
 
-    def load_csv_sql(self, folder: Path) -> str:
+    def load_csv_sql(self, folder: Path, parallel: bool) -> str:
         types = ", ".join(f"'{name}': '{type.sql}'" for name, type in self.columns.items())
         options = f"columns = {{{types}}}, header = true, auto_detect = false, escape = '\"'"
-        return f"CREATE TABLE result AS FROM read_csv('{folder}/*.csv', {options})"
+        files = f"read_csv('{folder}/*.csv', {options}, parallel = {parallel})"
+        return f"CREATE TABLE result AS FROM {files}"
 
     def load_json_sql(self, folder: Path) -> str:
         def sql(value: Type | dict[str, Type]) -> str:

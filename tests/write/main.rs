@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, Int64Array, RecordBatch, StringArray, cast::AsArray};
 use parquet::arrow::{ArrowWriter, arrow_reader::ParquetRecordBatchReaderBuilder};
+use parquet::{basic::Compression, file::properties::WriterProperties};
 use salesforce_arrow::{Operation, Org, sink::Api};
 use serde_json::{Value, json};
 use sf_emulator::{Emulator, Fault, Route, Rule};
@@ -155,8 +156,10 @@ fn a_parquet_file_keeps_its_types_and_so_do_its_refused_rows() {
     ])
     .unwrap();
     let input = folder.path().join("deals.parquet");
-    let mut writer =
-        ArrowWriter::try_new(File::create(&input).unwrap(), rows.schema(), None).unwrap();
+    // As Polars writes it.
+    let zstd = WriterProperties::builder().set_compression(Compression::ZSTD(Default::default()));
+    let file = File::create(&input).unwrap();
+    let mut writer = ArrowWriter::try_new(file, rows.schema(), Some(zstd.build())).unwrap();
     writer.write(&rows).unwrap();
     writer.close().unwrap();
 

@@ -22,7 +22,8 @@ pub enum Error {
     Invalid(String),
     /// A Bulk read would have covered a whole object, which the options forbid.
     #[error(
-        "a Bulk read of {object} needs a filter that Salesforce can apply, since sf_bulk_require_predicate is on"
+        "a Bulk read of {object} needs a filter that Salesforce can apply, since \
+         sf_bulk_require_predicate is on"
     )]
     PredicateRequired {
         /// The object.
@@ -37,7 +38,7 @@ pub enum Error {
     /// The job finished, and reading its result failed.
     #[error(
         "Bulk job {job} is complete and can be resumed by its id{}, but reading it failed: {source}",
-        if others.is_empty() { String::new() } else { format!(" (the read's other jobs: {})", others.join(", ")) }
+        other_jobs(others)
     )]
     Results {
         /// The job's Id.
@@ -71,7 +72,11 @@ pub enum Error {
         object: String,
     },
     /// A file is too large to be a cell.
-    #[error("{object}.{field} of record {id} is over {} MiB; filter it out, and read it with `open_file`", crate::MAX_FILE_BYTES >> 20)]
+    #[error(
+        "{object}.{field} of record {id} is over {} MiB; filter it out, and read it with \
+         `open_file`",
+        crate::MAX_FILE_BYTES >> 20
+    )]
     FileTooLarge {
         /// The object that holds the file.
         object: String,
@@ -105,6 +110,13 @@ pub enum Error {
     Task(#[from] tokio::task::JoinError),
 }
 
+fn other_jobs(ids: &[String]) -> String {
+    match ids {
+        [] => String::new(),
+        _ => format!(" (the read's other jobs: {})", ids.join(", ")),
+    }
+}
+
 impl Error {
     /// The failed call behind this error, if there is one.
     pub fn transport(&self) -> Option<&sf_transport::Error> {
@@ -130,6 +142,7 @@ impl Error {
         let is_about_request = |error: &sf_transport::Error| {
             matches!(error, sf_transport::Error::Api(api) if matches!(api.status, 400 | 403 | 404))
                 && !error.is_daily_limit()
+                && error.code() != Some("API_CURRENTLY_DISABLED")
         };
         self.is_timeout()
             || self.is_too_complicated()

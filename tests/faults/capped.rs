@@ -44,6 +44,7 @@ async fn a_reply_without_an_end_is_refused_within_the_caps() {
         ("bulk User Id", Route::JobResults, "", "x", "over 64 MiB"),
         ("bulk User Id", Route::JobResults, "\"Id\"\n\"", "x", "over 64 MiB"),
         ("bulk User Id", Route::JobResults, "\"Id\"\n", "\"\",", "more than 1 cells"),
+        ("bulk User Id", Route::JobResults, "\"Id\"\n", "\"x\"\n", "rows and sent"),
         ("rest Attachment Body", Route::Blob, "", "x", "over 64 MiB"),
     ];
     for (read, route, start, repeated, expected) in cases {

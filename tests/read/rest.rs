@@ -75,6 +75,23 @@ async fn an_ordered_read_outlives_its_cursor() {
 }
 
 #[tokio::test]
+async fn a_query_that_has_answered_before_outlives_a_timeout() {
+    let emulator = things(1000, IdLayout::Sequential);
+    let scan = numbers_scan(&emulator, &[("sf_parallel_pages", "false")]).await;
+    emulator.inject(dead_cursor());
+    emulator.inject(Rule::new(Fault::QueryTimeout).on(Route::Query).skip(1));
+    assert_eq!(read(scan.limit(585)).await.numbers(), Vec::from_iter(0..585));
+}
+
+#[tokio::test]
+async fn a_timeout_while_cutting_ranges_does_not_end_the_read() {
+    let emulator = things(1000, IdLayout::Sequential);
+    let scan = numbers_scan(&emulator, &REST).await;
+    emulator.inject(Rule::new(Fault::QueryTimeout).times(2));
+    read(scan).await.assert_each_once(0..1000);
+}
+
+#[tokio::test]
 async fn cursors_that_give_nothing_new_end_in_an_error() {
     let emulator = things(1000, IdLayout::Sequential);
     let scan = numbers_scan(&emulator, &[]).await;

@@ -54,5 +54,8 @@ pub const MAX_RECORD_BYTES: usize = 64 << 20;
 /// The largest JSON page that is decoded, in bytes.
 pub const MAX_PAGE_BYTES: usize = 1 << 30;
 
+/// The most cells that the records of a JSON page may stand for, absent ones included.
+pub const MAX_PAGE_CELLS: usize = 1 << 24;
+
 /// How deep JSON objects and arrays may nest.
 pub const MAX_NESTING: usize = 64;

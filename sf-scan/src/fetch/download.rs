@@ -101,6 +101,10 @@ fn decode(
                     Ok((decoder, batches))
                 })
                 .await?;
+                let received = decoder.delivered_rows();
+                if let Some(expected) = page.rows.filter(|expected| received > *expected) {
+                    Err(Error::RowCount { expected, received })?;
+                }
                 for batch in batches {
                     cx.stats.fetched(0, batch.num_rows());
                     yield batch;
@@ -109,7 +113,8 @@ fn decode(
             options.skip_rows = decoder.delivered_rows();
             let damage = match (decoder.finish(), page.rows) {
                 (Ok(_), Some(rows)) if rows != decoder.rows() => {
-                    let problem = format!("has {} rows where its header says {rows}", decoder.rows());
+                    let found = decoder.rows();
+                    let problem = format!("has {found} rows where its header says {rows}");
                     sf_transport::Error::malformed("a result page", problem)
                 }
                 (Ok(batches), _) => {

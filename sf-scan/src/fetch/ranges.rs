@@ -13,6 +13,8 @@ use crate::{Error, Result};
 
 /// How many ranges replace one that timed out, and how often that may happen over.
 const NARROWING: (usize, u32) = (4, 8);
+/// How often the ends of a range that timed out are asked for.
+const PROBE_TRIES: u32 = 5;
 /// The calls that balancing may spend for each range.
 const PROBES_PER_RANGE: usize = 4;
 /// Past this many ranges of the size asked for, they grow instead.
@@ -86,8 +88,16 @@ pub(crate) async fn narrow(
     if depth >= max_depth {
         return Err(timeout);
     }
-    // Without the filter and the count, the probes are two index look-ups that cannot time out.
-    match measure(cx, &Query::new([], object.clone()), range, false).await {
+    // Without the filter and the count, the probes are two index look-ups, which time out only
+    // while the org is overloaded.
+    let unfiltered = Query::new([], object.clone());
+    let mut measured = measure(cx, &unfiltered, range, false).await;
+    for _ in 1..PROBE_TRIES {
+        if measured.as_ref().is_err_and(Error::is_timeout) {
+            measured = measure(cx, &unfiltered, range, false).await;
+        }
+    }
+    match measured {
         Ok(Some(span)) if span.width() > 0 => {
             cx.stats.note("a query timed out, and was cut into Id ranges");
             let step = span.width() / pieces as u128;

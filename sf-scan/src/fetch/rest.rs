@@ -27,7 +27,18 @@ pub(super) fn read(cx: Arc<Context>, mut read: Read, depth: u32) -> BatchStream 
             let lanes = if read.may_stop_early { 1 } else { read.lanes };
             let mut pages = match Pages::open(&cx, &read.soql(), &read.schema, lanes).await {
                 Ok(pages) => pages,
-                Err(error) => break detour(&cx, position.remainder(&read), whole, error, depth).await?,
+                // It cannot be cut, and has answered in time before.
+                Err(error)
+                    if error.is_timeout()
+                        && !read.goes_by_id()
+                        && (1..=MAX_FRUITLESS_RESTARTS).contains(&restarts) =>
+                {
+                    restarts += 1;
+                    continue;
+                }
+                Err(error) => {
+                    break detour(&cx, position.remainder(&read), whole, error, depth).await?;
+                }
             };
             let delivered = position.delivered();
             if restarts == 0 && delivered == 0 {
@@ -50,8 +61,10 @@ pub(super) fn read(cx: Arc<Context>, mut read: Read, depth: u32) -> BatchStream 
                 }
                 pages_before_bulk -= 1;
                 if is_large && pages_before_bulk == 0 && !pages.is_finished() {
-                    let why = format!("auto: {} rows are more than the threshold of {threshold}", pages.total);
-                    if let Some(rows) = try_bulk(&cx, position.remainder(&read), whole, why).await? {
+                    let (total, rest) = (pages.total, position.remainder(&read));
+                    let why =
+                        format!("auto: {total} rows are more than the threshold of {threshold}");
+                    if let Some(rows) = try_bulk(&cx, rest, whole, why).await? {
                         break 'read rows;
                     }
                     read.transport = Transport::Rest;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::super::cell::{Block, Cell, Syntax};
 use super::super::escapes::unescape;
-use super::super::{DecodeError, DecodeErrorKind};
+use super::super::{DecodeError, DecodeErrorKind, MAX_PAGE_CELLS};
 use super::IncompleteChildren;
 use super::cursor::{Cursor, Result, malformed};
 use super::envelope;
@@ -126,6 +126,8 @@ pub(super) struct Walker<'a> {
     /// For each shape, the steps of its latest object.
     steps: Vec<Vec<Step<'a>>>,
     key: Vec<u8>,
+    /// The cells of all tables so far. An empty record takes three bytes and a whole row.
+    cells: usize,
     pub tables: Vec<Table>,
     pub incomplete: Vec<IncompleteChildren>,
 }
@@ -133,7 +135,7 @@ pub(super) struct Walker<'a> {
 impl<'a> Walker<'a> {
     pub(super) fn new(shapes: &'a [Shape], tables: Vec<Table>) -> Self {
         let steps = vec![Vec::new(); shapes.len()];
-        Self { shapes, steps, key: Vec::new(), tables, incomplete: Vec::new() }
+        Self { shapes, steps, key: Vec::new(), cells: 0, tables, incomplete: Vec::new() }
     }
 
     /// Reads one record into a new row of its shape's table.
@@ -141,6 +143,11 @@ impl<'a> Walker<'a> {
         let index = self.shapes[shape].table;
         let table = &mut self.tables[index];
         table.rows += 1;
+        self.cells += table.width;
+        if self.cells > MAX_PAGE_CELLS {
+            let problem = format!("the page has over {MAX_PAGE_CELLS} cells");
+            return Err(DecodeError::new(DecodeErrorKind::Limit, problem));
+        }
         let mut cells = std::mem::take(&mut table.cells);
         let start = cells.len();
         cells.resize(start + table.width, Cell::default());

@@ -121,6 +121,14 @@ fn nesting_is_limited() {
 }
 
 #[test]
+fn empty_records_cannot_claim_unlimited_memory() {
+    let wide = schema((0..1000).map(|index| text(&format!("F{index}"))));
+    let empty = |records| page(vec!["{}"; records].join(","));
+    assert_eq!(json(&wide, empty(2000)).unwrap().batch.num_rows(), 2000);
+    assert_eq!(json(&wide, empty(20_000)).unwrap_err().kind(), DecodeErrorKind::Limit);
+}
+
+#[test]
 fn the_envelope_is_read_wherever_it_stands() {
     let expected = Envelope { total_size: 3, done: false, next_records_url: Some("/next".into()) };
     assert_eq!(json(&family(), FAMILY).unwrap().envelope, expected);

@@ -211,6 +211,17 @@ private:
     bool under_limit = false;
 };
 
+// An object's rows come in no defined order. To keep that order in a table, DuckDB would store
+// each batch by itself and then copy them all together.
+void ReleaseOrder(LogicalOperator &op) {
+    if (SourceData::OfObjectScan(op)) {
+        op.Cast<LogicalGet>().function.order_preservation_type = OrderPreservationType::NO_ORDER;
+    } else if (op.type == LogicalOperatorType::LOGICAL_PROJECTION ||
+               op.type == LogicalOperatorType::LOGICAL_FILTER) {
+        ReleaseOrder(*op.children[0]);
+    }
+}
+
 } // namespace
 
 void RegisterOptimizer(DBConfig &config) {
@@ -232,6 +243,10 @@ void RegisterOptimizer(DBConfig &config) {
         if (ContainsScan(*plan)) {
             Pushdown(input.context).Visit(plan);
             DeferFiles(plan);
+            if (plan->type == LogicalOperatorType::LOGICAL_CREATE_TABLE ||
+                plan->type == LogicalOperatorType::LOGICAL_INSERT) {
+                ReleaseOrder(*plan->children[0]);
+            }
         }
     };
     OptimizerExtension::Register(config, std::move(extension));

@@ -23,6 +23,8 @@ const TIMED_OUT: &str = "QUERY_TIMEOUT: Your query request was running for too l
 pub(crate) struct QueryJobs {
     jobs: BTreeMap<String, Job>,
     worker: SharedWorker,
+    /// With `cache_pages`, the measured row size of each result.
+    row_bytes: BTreeMap<String, f64>,
 }
 
 struct Job {
@@ -134,12 +136,12 @@ pub(super) fn create(state: &State, org: &Org, request: &Request) -> Result<Repl
         ));
     }
     let outcome = match snapshot(org, &query, operation == "queryAll") {
-        Ok(rows) => Outcome::Complete(Box::new(Results::new(
-            org,
-            rows,
-            csv,
-            &format!("{operation} {soql}"),
-        ))),
+        Ok(rows) => {
+            let identity = format!("{} {csv:?} {operation} {soql}", org.revision);
+            let row_bytes = state.query_jobs.lock().row_bytes(org, &rows, csv, &identity);
+            let org = org.clone();
+            Outcome::Complete(Box::new(Results { org, rows, csv, row_bytes, identity }))
+        }
         Err(error) if error == Error::query_timeout() => Outcome::Failed(TIMED_OUT.to_owned()),
         Err(error) => return Err(as_bulk_error(error)),
     };
@@ -242,22 +244,22 @@ fn snapshot(org: &Org, query: &Query, all_rows: bool) -> Result<Rows> {
     Ok(rows)
 }
 
-impl Results {
-    fn new(org: &Org, rows: Rows, csv: CsvWriter, query: &str) -> Self {
-        let total = rows.selection.len();
-        let sampled = total.min(SAMPLED_ROWS);
-        let mut sample = Vec::new();
-        for offset in (0..sampled).map(|step| step * total / sampled) {
-            csv.rows(org, &rows, offset..offset + 1, &mut sample);
+impl QueryJobs {
+    /// The mean size of a row as CSV, by a sample.
+    fn row_bytes(&mut self, org: &Org, rows: &Rows, csv: CsvWriter, identity: &str) -> f64 {
+        let measure = || {
+            let total = rows.selection.len();
+            let sampled = total.min(SAMPLED_ROWS);
+            let mut sample = Vec::new();
+            for offset in (0..sampled).map(|step| step * total / sampled) {
+                csv.rows(org, rows, offset..offset + 1, &mut sample);
+            }
+            (sample.len() as f64 / sampled.max(1) as f64).max(1.0)
+        };
+        if !org.switches.cache_pages {
+            return measure();
         }
-        let row_bytes = (sample.len() as f64 / sampled.max(1) as f64).max(1.0);
-        Self {
-            org: org.clone(),
-            rows,
-            csv,
-            row_bytes,
-            identity: format!("{} {csv:?} {query}", org.revision),
-        }
+        *self.row_bytes.entry(identity.to_owned()).or_insert_with(measure)
     }
 }
 

@@ -11,6 +11,8 @@ class Contender:
     """What it ends with: Arrow, DuckDB, Salesforce or nothing."""
     ours: bool = False
     syncs: bool = False
+    return_ids: bool = True
+    """No peer downloads the Id of each row that it wrote."""
 
 
 LIBRARY = Contender("salesforce-arrow", "library", "Arrow", ours=True)
@@ -25,6 +27,10 @@ DOWNLOADERS = (LIBRARY, EXTENSION, FORCE, PYARROW, JSFORCE)
 WRITERS = tuple(
     replace(contender, into="Salesforce")
     for contender in (LIBRARY, EXTENSION, FORCE, READ_CSV, JSFORCE)
+)
+BULK_WRITERS = (
+    *(replace(each, label=f"{each.label}, no Ids", return_ids=False) for each in WRITERS[:2]),
+    *WRITERS,
 )
 STREAMERS = (replace(LIBRARY, into="nothing"), replace(EXTENSION, into="nothing"))
 SYNCERS = (
@@ -82,7 +88,7 @@ CASES = (
         wan=True,
         title="{rows:,} files, wan (modelled)",
     ),
-    Case("upsert", "upsert", 1_000_000, WRITERS, title="Upsert, {rows:,} rows, no delay"),
+    Case("upsert", "upsert", 1_000_000, BULK_WRITERS, title="Upsert, {rows:,} rows, no delay"),
     Case(
         "wan-upsert",
         "upsert",

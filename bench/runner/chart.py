@@ -12,7 +12,8 @@ def svg(results: list[Result]) -> str:
         (result.case, ours.contender.program, rival.median.seconds / ours.median.seconds)
         for result in results
         for ours in result.outcomes
-        if result.case.title and ours.contender.ours and (rival := result.rival(ours))
+        if result.case.title and ours.contender.ours and ours.contender.return_ids
+        if (rival := result.rival(ours))
     ]
     unit = BAR_WIDTH / max([1.0, *(ratio for _, _, ratio in bars)])
     width, height = LABEL_WIDTH + BAR_WIDTH + 60, TOP + ROW_HEIGHT * len(bars) + 28

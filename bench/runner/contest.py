@@ -135,7 +135,7 @@ class Contest:
             "key": KEY,
             "soql": f"SELECT Id FROM {self.org.object}" if task == "files" else self.soql,
             "poll_seconds": 0.1 if self.case.wan else 0.01,
-            "settings": self._settings(),
+            "settings": self._settings(contender),
             "page_rows": max(1000, 2_000_000 // len(table.columns)),
             "folder": str(folder),
             "schema": str(schema),
@@ -151,11 +151,13 @@ class Contest:
             "extension_sql": self._extension_sql(contender),
         }
 
-    def _settings(self) -> dict[str, str]:
+    def _settings(self, contender: Contender) -> dict[str, str]:
         """Where we depart from our defaults."""
         settings = {} if self.case.wan else {"sf_bulk_poll_interval_ms": "10"}
         if self.case.task in ("bulk", "rest") and not self.case.limit:
             settings["sf_force_transport"] = self.case.task
+        if not contender.return_ids:
+            settings["sf_write_return_ids"] = "false"
         if self.case.shape == "parent":
             settings["sf_relationships"] = "parent"
         return settings
@@ -168,7 +170,7 @@ class Contest:
         statements = [
             f"ATTACH 'salesforce://bench' AS sf (TYPE salesforce, {listed}, allow_writes {writes})"
         ]
-        statements += (f"SET {setting} = '{value}'" for setting, value in self._settings().items())
+        statements += (f"SET {setting} = '{value}'" for setting, value in self._settings(contender).items())
         if case.task == "upsert":
             how = f"FORMAT salesforce, operation 'upsert', external_id '{KEY}'"
             statements.append(f"COPY source TO 'sf.{name}' ({how})")

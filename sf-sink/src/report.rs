@@ -26,7 +26,7 @@ const BATCH_ROWS: usize = 8192;
 pub enum Outcome {
     /// Salesforce saved or deleted the record.
     Written {
-        /// The record's Id.
+        /// The record's Id. It may be `None` if `return_ids` is off, and then so is `created`.
         id: Option<Id>,
         /// Whether the record is new. `None` if an upsert had to be repeated, and the first try may
         /// have created it.

@@ -204,7 +204,10 @@ impl Tally {
             _ if loads == 0 => (others, 0),
             Api::Rest | Api::Auto => (others + loads, 0),
             // The limits; then for each job create, upload, close, poll and results.
-            Api::Bulk => (others + 1 + 5 * loads, rows.div_ceil(BATCH_ROWS).max(loads)),
+            Api::Bulk => {
+                let per_job = 4 + u64::from(layout.options.return_ids);
+                (others + 1 + per_job * loads, rows.div_ceil(BATCH_ROWS).max(loads))
+            }
             // The limits, create, a poll and close; and for each batch upload and results.
             Api::Bulk1 => (others + 4 + 2 * loads, loads),
         }

@@ -11,14 +11,11 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     Error, Job, Progress, Report, Result, Staged, WriteOptions,
-    encode::{encode, slices},
+    encode::{ENCODERS, encode, slices},
     identity::Keys,
     layout::Layout,
     run::{Run, Watch},
 };
-
-/// Slices that are encoded at once, on threads of their own.
-const ENCODERS: usize = 4;
 
 /// A write to one object. Give it an operation, then the rows.
 ///

@@ -28,6 +28,8 @@ type Problem = &'static str;
 
 /// How many rows are encoded in one step.
 const SLICE_ROWS: usize = 2048;
+/// How many slices are encoded at once, on threads of their own.
+pub(crate) const ENCODERS: usize = 4;
 /// Bulk's limits in characters. A row that passes one could fail its whole batch.
 const MAX_BULK_LINE_BYTES: usize = 400_000;
 const MAX_BULK_CELL_BYTES: usize = 131_072;
@@ -41,8 +43,7 @@ pub(crate) fn slices(batch: RecordBatch) -> impl Iterator<Item = RecordBatch> {
     (0..rows).step_by(SLICE_ROWS).map(move |start| batch.slice(start, SLICE_ROWS.min(rows - start)))
 }
 
-/// Encodes `batch`, which follows `before` other rows. A row that cannot be sent comes out refused.
-pub(crate) fn encode(layout: &Layout, batch: &RecordBatch, before: u64) -> Result<Rows> {
+pub(crate) fn check_columns(layout: &Layout, batch: &RecordBatch) -> Result<()> {
     let (ours, theirs) = (layout.schema.fields(), batch.schema_ref().fields());
     let alike = |(a, b): (&arrow_schema::FieldRef, &arrow_schema::FieldRef)| {
         a.name() == b.name() && a.data_type() == b.data_type()
@@ -50,6 +51,12 @@ pub(crate) fn encode(layout: &Layout, batch: &RecordBatch, before: u64) -> Resul
     if ours.len() != theirs.len() || !ours.iter().zip(theirs).all(alike) {
         return Err(Error::Input("a batch has other columns than the first".into()));
     }
+    Ok(())
+}
+
+/// Encodes `batch`, which follows `before` other rows. A row that cannot be sent comes out refused.
+pub(crate) fn encode(layout: &Layout, batch: &RecordBatch, before: u64) -> Result<Rows> {
+    check_columns(layout, batch)?;
     let sources = layout.columns.iter().map(|column| Source::new(batch.column(column.input)));
     let sources: Vec<Source> =
         sources.collect::<Result<_, _>>().map_err(|e| Error::Input(e.into()))?;

@@ -10,7 +10,7 @@ use sf_transport::{
 
 use crate::{
     Outcome,
-    identity::{DigestMap, Digester},
+    identity::{Digest, DigestMap, Digester},
     layout::Layout,
     line::{Cell, Lines, cells},
     rows::Rows,
@@ -140,6 +140,8 @@ struct Group {
     waiting: u32,
 }
 
+/// Digests are made first and looked up after: in a loop that does nothing else, the table's cache
+/// misses overlap.
 pub(super) struct Matcher<'a> {
     layout: &'a Layout,
     digester: Digester,
@@ -147,6 +149,8 @@ pub(super) struct Matcher<'a> {
     /// For each row, the next of its group.
     next: Vec<u32>,
     unmatched: usize,
+    /// Results that are not yet assigned to their rows.
+    noted: Vec<(Digest, Outcome)>,
     /// The header of the file being read, and where it has each of our columns.
     places: (Arc<[String]>, Vec<Option<usize>>),
 }
@@ -159,23 +163,26 @@ impl<'a> Matcher<'a> {
             groups: DigestMap::with_capacity_and_hasher(chosen.len(), Default::default()),
             next: vec![NONE; parcel.rows.len()],
             unmatched: chosen.len(),
+            noted: Vec::new(),
             places: Default::default(),
         };
-        for index in chosen.iter().rev() {
+        let digest = |index: &usize| {
             let line = parcel.line(*index);
             let all = || cells(line).map(Some).collect();
-            let Some(digest) = matcher.digester.row(layout, cells(line).next(), all) else {
-                continue;
-            };
+            Some((*index, matcher.digester.row(layout, cells(line).next(), all)?))
+        };
+        let digests: Vec<_> = chosen.iter().filter_map(digest).collect();
+        for (index, digest) in digests.into_iter().rev() {
             match matcher.groups.entry(digest) {
                 Entry::Vacant(group) => {
-                    group.insert(Group { first: *index as u32, waiting: *index as u32 });
+                    group.insert(Group { first: index as u32, waiting: index as u32 });
                 }
                 Entry::Occupied(mut group) => {
                     let group = group.get_mut();
-                    let alike = group.first != NONE && parcel.line(group.first as usize) == line;
-                    matcher.next[*index] = group.first;
-                    group.first = if alike { *index as u32 } else { NONE };
+                    let alike = group.first != NONE
+                        && parcel.line(group.first as usize) == parcel.line(index);
+                    matcher.next[index] = group.first;
+                    group.first = if alike { index as u32 } else { NONE };
                     group.waiting = group.first;
                 }
             }
@@ -187,7 +194,7 @@ impl<'a> Matcher<'a> {
         self.unmatched == 0
     }
 
-    pub(super) fn assign(&mut self, echo: Echo<'_>, parcel: &mut Rows) {
+    pub(super) fn note(&mut self, echo: Echo<'_>) {
         if !Arc::ptr_eq(&self.places.0, echo.names) {
             let place =
                 |name: &str| echo.names.iter().position(|known| known.eq_ignore_ascii_case(name));
@@ -201,17 +208,23 @@ impl<'a> Matcher<'a> {
             places.iter().map(|place| cells.get((*place)?).copied()).collect()
         };
         let digest = self.digester.row(self.layout, first, all);
-        let Some(group) = digest.and_then(|digest| self.groups.get_mut(&digest)) else { return };
-        if group.waiting != NONE {
-            parcel.rows[group.waiting as usize].outcome = echo.outcome();
-            group.waiting = self.next[group.waiting as usize];
-            self.unmatched -= 1;
-            return;
-        }
-        // More results than rows: one of them belongs elsewhere, and we cannot tell which.
-        while group.first != NONE {
-            parcel.rows[group.first as usize].outcome = Outcome::Unknown(None);
-            group.first = self.next[group.first as usize];
+        self.noted.extend(digest.map(|digest| (digest, echo.outcome())));
+    }
+
+    pub(super) fn assign(&mut self, parcel: &mut Rows) {
+        for (digest, outcome) in self.noted.drain(..) {
+            let Some(group) = self.groups.get_mut(&digest) else { continue };
+            if group.waiting != NONE {
+                parcel.rows[group.waiting as usize].outcome = outcome;
+                group.waiting = self.next[group.waiting as usize];
+                self.unmatched -= 1;
+                continue;
+            }
+            // More results than rows: one of them belongs elsewhere, and we cannot tell which.
+            while group.first != NONE {
+                parcel.rows[group.first as usize].outcome = Outcome::Unknown(None);
+                group.first = self.next[group.first as usize];
+            }
         }
     }
 }

@@ -21,11 +21,13 @@ impl Run {
             }
             return Err(error);
         }
+        let return_ids = self.layout.options.return_ids;
+        let index = |parcel: &Rows| Matcher::new(&self.layout, parcel, chosen);
         // The rows are indexed during the wait for the first poll.
         let following = self.follow(&mut job, chosen.len(), reported);
-        let (followed, mut matcher) =
+        let (followed, mut indexed) =
             join(self.watch.cancel.run_until_cancelled(following), async {
-                Matcher::new(&self.layout, parcel, chosen)
+                return_ids.then(|| index(parcel))
             })
             .await;
         if let Some(Err(error)) = followed {
@@ -37,14 +39,18 @@ impl Run {
         if let Some(failure) = job.failure() {
             self.stop(failure.into());
         }
+        if !return_ids && job.wrote_all(chosen.len() as u64) {
+            parcel.settle(chosen, &Outcome::Written { id: None, created: None });
+            return Ok(());
+        }
         let mut retry = self.client.retry();
         loop {
+            let mut matcher = indexed.take().unwrap_or_else(|| index(parcel));
             match collect(&job, &mut matcher, parcel).await {
                 Err(error @ Error::Malformed { .. }) => retry.after(error).await?,
                 collected => return collected,
             }
             parcel.settle(chosen, &Outcome::Unknown(None));
-            matcher = Matcher::new(&self.layout, parcel, chosen);
         }
     }
 
@@ -93,7 +99,12 @@ async fn collect(job: &IngestJob, matcher: &mut Matcher<'_>, parcel: &mut Rows) 
             return Ok(());
         }
         let mut echoes = Echoes::open(job, file).await?;
-        while echoes.read(|echo| matcher.assign(echo, parcel)).await? {}
+        let mut more = true;
+        while more {
+            let read = echoes.read(|echo| matcher.note(echo)).await;
+            matcher.assign(parcel);
+            more = read?;
+        }
         listed += echoes.rows();
     }
     check_listed(job, listed)

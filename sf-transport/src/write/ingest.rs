@@ -30,6 +30,7 @@ struct Info {
     state: JobState,
     job_type: Option<String>,
     number_records_processed: Option<u64>,
+    number_records_failed: Option<u64>,
     error_message: Option<String>,
 }
 
@@ -94,6 +95,13 @@ impl IngestJob {
     /// The rows processed by then.
     pub fn processed(&self) -> u64 {
         self.info.number_records_processed.unwrap_or_default()
+    }
+
+    /// Whether the job is complete, having processed this many rows and refused none.
+    pub fn wrote_all(&self, rows: u64) -> bool {
+        self.state() == JobState::JobComplete
+            && self.info.number_records_processed == Some(rows)
+            && self.info.number_records_failed == Some(0)
     }
 
     /// Why the job did not complete, if it failed or was aborted.

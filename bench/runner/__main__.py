@@ -59,7 +59,9 @@ def main() -> None:
             print(run(getattr(arguments, name)), flush=True)
     results = []
     for case in (case.scaled(arguments.scale) for case in CASES if case.name in chosen):
-        contenders = tuple(each for each in case.contenders if each.program not in arguments.without)
+        contenders = tuple(
+            each for each in case.contenders if each.program not in arguments.without
+        )
         results.append(measure(replace(case, contenders=contenders), programs, arguments.runs))
         print(results[-1].markdown(), flush=True)
     if arguments.chart:

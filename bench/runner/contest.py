@@ -170,7 +170,9 @@ class Contest:
         statements = [
             f"ATTACH 'salesforce://bench' AS sf (TYPE salesforce, {listed}, allow_writes {writes})"
         ]
-        statements += (f"SET {setting} = '{value}'" for setting, value in self._settings(contender).items())
+        statements += (
+            f"SET {setting} = '{value}'" for setting, value in self._settings(contender).items()
+        )
         if case.task == "upsert":
             how = f"FORMAT salesforce, operation 'upsert', external_id '{KEY}'"
             statements.append(f"COPY source TO 'sf.{name}' ({how})")

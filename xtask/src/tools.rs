@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::support::{CacheFolder, cargo, output, root, run};
+use crate::support::{CacheFolder, cargo, output, root, run, target_dir};
 
 pub struct Tools {
     programs: PathBuf,
@@ -70,12 +70,18 @@ pub fn node_modules(folder: &str) -> Result<PathBuf> {
 
 pub fn lint() -> Result<()> {
     let tools = Tools::install()?;
-    run(cargo().args(["fmt", "--all", "--check"]))?;
+    for manifest in WORKSPACES {
+        run(cargo().args(["fmt", "--all", "--check", "--manifest-path", manifest]))?;
+    }
     run(tools.command("clang-format").args(["--dry-run", "--Werror"]).args(files(&CPP)?))?;
     run(tools.command("ruff").args(["format", "--check"]))?;
     run(tools.command("ruff").arg("check"))?;
     run(tools.command("mypy").args(files(&["*.py", ":!*/test_*.py"])?))?;
-    run(cargo().args(["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"]))
+    WORKSPACES.iter().try_for_each(|manifest| {
+        let mut clippy = cargo();
+        clippy.args(["clippy", "--workspace", "--all-targets", "--manifest-path", manifest]);
+        run(clippy.arg("--target-dir").arg(target_dir()).args(["--", "-D", "warnings"]))
+    })
 }
 
 pub fn format() -> Result<()> {
@@ -85,6 +91,7 @@ pub fn format() -> Result<()> {
     run(tools.command("ruff").arg("format"))
 }
 
+const WORKSPACES: [&str; 3] = ["Cargo.toml", "fuzz/Cargo.toml", "bench/force/Cargo.toml"];
 const CPP: [&str; 2] = ["*.cpp", "*.hpp"];
 
 /// The project's files that match these git patterns.

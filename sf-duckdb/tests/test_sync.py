@@ -2,6 +2,7 @@
 
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from random import Random
 
 import duckdb
 import pytest
@@ -124,3 +125,18 @@ def test_one_thread_is_enough(db):
     db.execute("SET threads = 1")
     db.execute(SYNC)
     assert_exact(db)
+
+
+def test_any_target_name_stays_a_name(db):
+    rng = Random(5)
+    pieces = ['"', "'", ";", "--", ".", " ", "\\", "é", ")", "/*", "; DROP TABLE kept; "]
+    db.execute("CREATE TABLE kept AS SELECT 1")
+    names = {f"t{n}" + "".join(rng.choices(pieces, k=rng.randint(1, 4))) + "x" for n in range(12)}
+    [expected] = db.execute("SELECT count(*) FROM sf.User").fetchall()
+    for name in names:
+        quoted = '"' + name.replace('"', '""') + '"'
+        for _ in range(2):
+            db.execute("CALL salesforce_sync('sf', 'User', target := ?)", [quoted]).fetchall()
+        assert db.execute(f"SELECT count(*) FROM {quoted}").fetchall() == [expected]
+    listed = "SELECT table_name FROM duckdb_tables() WHERE database_name = 'memory'"
+    assert {name for (name,) in db.execute(listed).fetchall()} == names | {"kept", "state"}

@@ -1,8 +1,11 @@
-//! Whatever a user passes stays in its place in the SOQL and in the URL.
+//! Whatever a user passes stays in its place in the SOQL, the URL and the body.
 
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, RecordBatch, StringArray};
 use salesforce_arrow::scan::report::Report;
 use salesforce_arrow::soql::ast::{Condition, Expr};
-use salesforce_arrow::{col, soql};
+use salesforce_arrow::{Org, col, soql};
 use sf_emulator::{Emulator, IdLayout, Route, json};
 
 use crate::support::{THING, connect, read, run, things};
@@ -158,4 +161,32 @@ async fn no_name_or_id_reaches_another_resource() {
             request.path
         );
     }
+}
+
+#[tokio::test]
+async fn no_name_reaches_the_xml_json_or_csv_header_of_a_write() {
+    let emulator = Emulator::start().unwrap();
+    let org = Org::builder().options(emulator.options()).allow_writes(true).build().unwrap();
+    let write = async |api, object: &str, key: &str, column: &str| {
+        let cell = || Arc::new(StringArray::from(vec!["x"])) as ArrayRef;
+        let rows = RecordBatch::try_from_iter([(key, cell()), (column, cell())]).unwrap();
+        let sink = org.sink(object).upsert(key).option("api", api)?.option("validate", "false")?;
+        sink.write_batches([rows]).await
+    };
+    let (object, key, column) = ("Account", "External_Id__c", "Name");
+    let markup = ["</object><object>Lead", "&amp;", "]]>", "\"}, {\""].map(str::to_owned);
+    let texts = awkward_texts(4, 40).chain(markup);
+    for text in texts.filter(|text| text.chars().any(|c| "'\"\\<&>,/?#;()".contains(c))) {
+        let after = |valid: &str| format!("{valid}{text}");
+        for api in ["rest", "bulk", "bulk1"] {
+            assert!(write(api, &after(object), key, column).await.is_err(), "{text:?}");
+            assert!(write(api, object, &after(key), column).await.is_err(), "{text:?}");
+            assert!(write(api, object, key, &after(column)).await.is_err(), "{text:?}");
+        }
+    }
+    for request in emulator.requests() {
+        let reads = matches!(request.route, Route::Token | Route::Describe | Route::DescribeGlobal);
+        assert!(reads, "{} {}", request.method, request.path);
+    }
+    assert_eq!(write("rest", object, key, column).await.unwrap().written, 1);
 }

@@ -3,7 +3,8 @@
 use std::io::{Read, Seek};
 use std::sync::Arc;
 
-use salesforce_arrow::{Org, OrgBuilder, col};
+use arrow_array::{ArrayRef, RecordBatch, StringArray};
+use salesforce_arrow::{Operation, Org, OrgBuilder, col};
 use sf_emulator::{Emulator, Fault, Generated, IdLayout, Route, Rule, json};
 use tracing_subscriber::fmt::format::FmtSpan;
 
@@ -43,7 +44,8 @@ fn private_things() -> Emulator {
 }
 
 /// Runs `work` with all tracing on, and checks both what it returns and what it traced.
-async fn assert_discreet(work: impl Future<Output = Vec<String>>) {
+/// Returns the trace.
+async fn assert_discreet(work: impl Future<Output = Vec<String>>) -> String {
     // With one subscriber alone, tracing lets the threads of other tests switch events off.
     let _second = tracing::Dispatch::new(tracing::subscriber::NoSubscriber::new());
     let file = Arc::new(tempfile::tempfile().unwrap());
@@ -62,6 +64,32 @@ async fn assert_discreet(work: impl Future<Output = Vec<String>>) {
     for text in shown {
         assert!(!text.contains(SECRET) && !text.contains(PRIVATE), "{text}");
     }
+    trace
+}
+
+#[tokio::test]
+async fn a_failed_write_shows_its_reference_name_and_no_cell() {
+    let trace = assert_discreet(async {
+        let (emulator, mut shown) = (private_things(), Vec::new());
+        let org = Org::builder().options(emulator.options()).allow_writes(true);
+        let org = org.setting("sf_retry_backoff_ms", "0").build().unwrap();
+        org.metadata().describe(THING).await.unwrap();
+        let page = format!("<html>{SECRET} {PRIVATE}</html>");
+        emulator.inject(Rule::new(Fault::reply(502, &page)).always());
+        for api in ["rest", "bulk", "bulk1"] {
+            for column in ["Code__c", "N__c"] {
+                let cell: ArrayRef = Arc::new(StringArray::from(vec![PRIVATE]));
+                let rows = RecordBatch::try_from_iter([(column, cell)]).unwrap();
+                let sink = org.sink(THING).operation(Operation::Insert).option("api", api).unwrap();
+                let sink = sink.option("reference_name", "nightly").unwrap();
+                let error = sink.write_batches([rows]).await.unwrap_err();
+                shown.push(format!("failed: {error} {error:?}"));
+            }
+        }
+        shown
+    })
+    .await;
+    assert!(trace.contains("nightly"));
 }
 
 #[tokio::test]

@@ -40,7 +40,8 @@ async fn results_in_another_order_are_tied_to_their_rows() {
 async fn without_return_ids_results_are_fetched_only_if_a_row_was_refused() {
     let (org, options) = (Org::start(), "api=bulk on_error=skip return_ids=false");
     let report = org.upsert(options, keyed(3, &[])).await.unwrap();
-    assert_eq!((summary(&report), org.items()), (vec!["written"; 3], 3));
+    assert_eq!(summary(&report), ["written"; 3]);
+    assert_eq!(org.items(), 3);
     assert_eq!((outcomes(&report)[0].id(), org.count(Route::IngestResults)), (None, 0));
 
     let org = Org::start();

@@ -64,6 +64,7 @@ impl Verdict {
                 Self::Exact(condition) | Self::Superset(condition, _) => conditions.push(condition),
             }
         }
+        conditions.dedup();
         Self::of(Condition::any(conditions), reason, false)
     }
 
@@ -213,7 +214,10 @@ impl Column {
     fn null_test(&self, negated: bool) -> Verdict {
         let test = self.compared(if negated { Op::Ne } else { Op::Eq }, Literal::Null);
         match self.field_type() {
-            FieldType::Boolean => Verdict::Local(Reason::BooleanNull),
+            FieldType::Boolean if negated || self.is_of_parent() || self.facts.calculated => {
+                Verdict::Local(Reason::BooleanNull)
+            }
+            FieldType::Boolean => self.is(false).inexact(Reason::BooleanNull),
             _ if self.facts.calculated => Verdict::Local(Reason::Formula),
             _ if self.is_of_parent() && !negated => test.inexact(Reason::AbsentParent),
             _ => test,

@@ -110,7 +110,9 @@ fn a_required_custom_field_may_be_null_in_older_rows() {
 fn booleans_are_never_compared_with_null() {
     check(&[
         (!col("Done").eq(true), "exact Done = false"),
-        (col("Done").is_null(), "local BooleanNull"),
+        (col("Done").is_not_null(), "local BooleanNull"),
+        (col("Account.Done").is_null(), "local BooleanNull"),
+        (col("Done").is_distinct_from(true), "superset Done = false"),
         (col("Account.Done").eq(true), "exact Account.Done = true"),
         (col("Account.Done").eq(false), "superset Account.Done = false AND Account.Id != null"),
     ]);

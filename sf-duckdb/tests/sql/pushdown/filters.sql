@@ -20,6 +20,8 @@ SELECT Id FROM sf.Item__c WHERE Count__c IS NULL;
 --= soql: ...WHERE Count__c = null...
 SELECT Id FROM sf.Item__c WHERE NOT Sold__c;
 --= soql: ...WHERE Sold__c = false...
+SELECT Id FROM sf.Item__c WHERE Sold__c IS NOT TRUE;
+--= moved: 3
 SELECT Id FROM sf.Item__c WHERE NOT (Count__c = 1 OR (Sold__c AND Day__c > '2024-01-01'));
 --= moved: 2
 SELECT Id FROM sf.Item__c WHERE Count__c > 2.5;

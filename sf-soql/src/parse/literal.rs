@@ -106,11 +106,13 @@ fn unquoted(token: &str) -> Option<Literal> {
 
 fn temporal(token: &str) -> Option<Literal> {
     match token.len() {
+        // chrono would take a year with a sign.
+        _ if !token.starts_with(|first: char| first.is_ascii_digit()) => None,
         10 => NaiveDate::parse_from_str(token, "%Y-%m-%d").ok().map(Literal::Date),
         9 => NaiveTime::parse_from_str(token, "%H:%M:%SZ").ok().map(Literal::Time),
         13 => NaiveTime::parse_from_str(token, "%H:%M:%S%.3fZ").ok().map(Literal::Time),
         // Salesforce also takes its own output form, whose offset has no colon.
-        20.. if token.starts_with(|first: char| first.is_ascii_digit()) => {
+        20.. => {
             DateTime::parse_from_str(token, "%Y-%m-%dT%H:%M:%S%.f%#z").ok().map(Literal::DateTime)
         }
         _ => None,

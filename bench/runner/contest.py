@@ -82,6 +82,16 @@ class Contest:
         return [Outcome(each, len(figures), median(figures)) for each, figures in measured.items()]
 
     def _run_once(self, contender: Contender, check: bool) -> Figures:
+        """A peer gets a second try, since jsforce now and then fails in a large upload."""
+        try:
+            return self._attempt(contender, check)
+        except RuntimeError as error:
+            if contender.program in ("library", "extension"):
+                raise
+            print(f"{error}; running it again", file=sys.stderr)
+            return self._attempt(contender, check)
+
+    def _attempt(self, contender: Contender, check: bool) -> Figures:
         writes = contender.into == "Salesforce"
         if writes:
             self.org.command("keep rows" if check else "discard rows")

@@ -64,6 +64,16 @@ fn transient(rng: &mut Rng, more: impl IntoIterator<Item = Fault>) -> Chaos {
     chaos
 }
 
+/// Faults that last, each with the words by which an error names it.
+fn lasting_faults() -> [(Fault, &'static str); 4] {
+    [
+        (Fault::DailyLimit, "allowance is spent"),
+        (Fault::AbortJob, "Aborted"),
+        (Fault::FailJob("The job ran out of retries".into()), "ran out of retries"),
+        (Fault::status(403, "API_CURRENTLY_DISABLED"), "need API access"),
+    ]
+}
+
 /// The faults that were injected. Checks that logins did not outnumber the expired sessions.
 fn faults_met(emulator: &Emulator, runs: usize) -> Vec<Fault> {
     let faults: Vec<_> =

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use salesforce_arrow::{Order, col};
 use sf_emulator::{Emulator, Fault, Generated, IdLayout};
 
-use super::{each_seed, faults_met, transient, vary};
+use super::{each_seed, faults_met, lasting_faults, transient, vary};
 use crate::assert_mentions;
 use crate::support::{THING, connect, read, run, things};
 
@@ -101,12 +101,7 @@ async fn a_read_outlasts_passing_faults_with_every_row_once() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_read_that_meets_a_lasting_fault_is_whole_or_names_it() {
-    let lasting = [
-        (Fault::DailyLimit, "allowance is spent"),
-        (Fault::AbortJob, "Aborted"),
-        (Fault::FailJob("The job ran out of retries".into()), "ran out of retries"),
-        (Fault::status(403, "API_CURRENTLY_DISABLED"), "need API access"),
-    ];
+    let lasting = lasting_faults();
     each_seed(|rng| schedule(rng, &lasting)).await;
 }
 

@@ -3,7 +3,7 @@ use salesforce_arrow::ObjectSync;
 use sf_emulator::{Fault, Field, Kind, json};
 
 use self::copy::{MINUTE, Replica, THING, World};
-use super::{each_seed, faults_met, transient, vary};
+use super::{each_seed, faults_met, lasting_faults, transient, vary};
 
 #[allow(dead_code, reason = "the sync tests use the rest")]
 #[path = "../../sync/support.rs"]
@@ -87,11 +87,6 @@ async fn a_sync_outlasts_passing_faults_with_an_exact_copy() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_sync_that_meets_a_lasting_fault_names_it_and_the_next_run_makes_up_for_it() {
-    let lasting = [
-        (Fault::DailyLimit, "allowance is spent"),
-        (Fault::AbortJob, "Aborted"),
-        (Fault::FailJob("The job ran out of retries".into()), "ran out of retries"),
-        (Fault::status(403, "API_CURRENTLY_DISABLED"), "need API access"),
-    ];
+    let lasting = lasting_faults();
     each_seed(|rng| schedule(rng, &lasting)).await;
 }

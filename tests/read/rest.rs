@@ -93,10 +93,13 @@ async fn a_timeout_while_cutting_ranges_does_not_end_the_read() {
 
 #[tokio::test]
 async fn a_range_that_is_too_small_to_cut_is_asked_for_again() {
-    let emulator = things(2, IdLayout::Clustered);
-    let scan = numbers_scan(&emulator, &REST).await;
-    emulator.inject(Rule::new(Fault::QueryTimeout).on(Route::Query).containing("N__c").times(2));
-    read(scan).await.assert_each_once(0..2);
+    for rows in [1, 2] {
+        let emulator = things(rows, IdLayout::Clustered);
+        let scan = numbers_scan(&emulator, &REST).await;
+        let timeout = Rule::new(Fault::QueryTimeout).on(Route::Query).containing("N__c");
+        emulator.inject(timeout.times(2));
+        read(scan).await.assert_each_once(0..rows);
+    }
 }
 
 #[tokio::test]

@@ -104,7 +104,7 @@ pub(crate) async fn narrow(
             Ok(range.cut((1..pieces as u128).map(|piece| span.first + step * piece).collect()))
         }
         // A piece of one row or none did not time out for its size.
-        Ok(_) if depth > 0 => Ok(vec![range]),
+        Ok(span) if span.is_some() || range != IdRange::default() => Ok(vec![range]),
         Err(error) if !error.is_refusal() => Err(error),
         _ => Err(timeout),
     }

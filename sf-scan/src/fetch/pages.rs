@@ -20,6 +20,8 @@ use crate::{Error, Result};
 const MAX_PAGES: usize = 1_000_000;
 /// The JSON that may be on its way at once.
 const READ_AHEAD_BYTES: usize = 48 << 20;
+/// A smaller page is decoded sooner than another thread wakes.
+const BYTES_WORTH_A_THREAD: usize = 64 << 10;
 /// After this many changes of page size, guessing costs more than it gains.
 const MAX_SURPRISES: u32 = 3;
 
@@ -214,7 +216,11 @@ impl Source {
                 }
             };
             let (decoder, bytes) = (self.decoder.clone(), body.len());
-            match tasks::compute(move || Ok(decoder.decode(&body))).await? {
+            let decoded = match bytes {
+                ..BYTES_WORTH_A_THREAD => decoder.decode(&body),
+                _ => tasks::compute(move || Ok(decoder.decode(&body))).await?,
+            };
+            match decoded {
                 Ok(page) => {
                     self.cx.stats.fetched(1, page.batch.num_rows());
                     let batch = children::complete(&self.cx, page.batch, page.incomplete).await?;

@@ -119,6 +119,16 @@ def test_a_certificate_is_trusted_only_through_a_variable(tmp_path, variable):
             assert cli.run("SELECT count(*) > 0 FROM sf.Account").rows == ["true"]
 
 
+def test_an_empty_trust_store_trusts_no_server_and_leaves_plain_http_alone(emulator, tmp_path):
+    (empty := tmp_path / "empty.pem").touch()
+    os.environ["SSL_CERT_FILE"] = str(empty)
+    os.environ.pop("SSL_CERT_DIR", None)
+    with closing(Emulator(tmp_path / "emulator.pem")) as secure, closing(Cli()) as cli:
+        error = cli.run(secure.attach()).error
+        assert "No CA certificates" in error and "SSL_CERT_FILE" in error
+        assert cli.run(emulator.attach()).error is None
+
+
 def test_proxy_url_carries_every_request(tmp_path):
     certificate, tunnels = tmp_path / "emulator.pem", []
 

@@ -20,6 +20,7 @@ use crate::{
     instance::{Instance, lock},
     proxy,
     renewal::SessionHistory,
+    trust,
 };
 
 /// The path that lists API versions. It alone costs no API call.
@@ -240,7 +241,9 @@ impl fmt::Debug for Client {
 }
 
 fn http_client(options: &ClientOptions) -> Result<reqwest::Client> {
+    let unusable = |cause: &dyn fmt::Display| Error::Invalid(format!("cannot set up TLS: {cause}"));
     let mut builder = reqwest::Client::builder()
+        .tls_backend_preconfigured(trust::tls().map_err(|error| unusable(&error))?)
         .user_agent(concat!("salesforce-arrow/", env!("CARGO_PKG_VERSION")))
         .redirect(reqwest::redirect::Policy::none())
         .retry(reqwest::retry::never())
@@ -253,8 +256,5 @@ fn http_client(options: &ClientOptions) -> Result<reqwest::Client> {
         Some(proxy_url) => builder.proxy(proxy::named(proxy_url)?),
         None => proxy::from_variables(builder),
     };
-    builder.build().map_err(|error| {
-        let cause = sf_auth::NetworkError::from(error);
-        Error::Invalid(format!("cannot set up TLS; check SSL_CERT_FILE and SSL_CERT_DIR: {cause}"))
-    })
+    builder.build().map_err(|error| unusable(&sf_auth::NetworkError::from(error)))
 }

@@ -42,6 +42,7 @@ mod renewal;
 mod replication;
 mod reports;
 mod retry;
+mod trust;
 pub mod write;
 
 pub use bulk::{JobInfo, JobState, QueryJob, ResultLink, ResultPage};

@@ -101,7 +101,7 @@ impl Source {
     ) -> Result<()> {
         let added = ADDED.map(|name| Arc::new(Field::new(name, DataType::Utf8, true)));
         let schema = Arc::new(Schema::new([self.schema.fields(), &added[..]].concat()));
-        let mut outcomes = report.outcomes();
+        let mut outcomes = report.outcomes_without_ids();
         let mut left = self.batches()?.map(|batch| -> Result<RecordBatch> {
             let batch = batch?;
             let rows: Vec<RowOutcome> =

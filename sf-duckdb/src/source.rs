@@ -57,8 +57,7 @@ impl Source {
         columns: &[(&str, DataType)],
         rows: impl Fn(&Session) -> Result<Vec<Row>> + Send + Sync + 'static,
     ) -> Self {
-        let fields = columns.iter().map(|(name, kind)| Field::new(*name, kind.clone(), true));
-        let schema = Arc::new(Schema::new(fields.collect::<Vec<_>>()));
+        let schema = schema_of(columns);
         Self::new(schema.clone(), move |session, _| {
             let batch = to_batch(schema.clone(), &rows(session)?);
             Ok(Rows::once(std::future::ready(batch)))
@@ -109,6 +108,11 @@ impl Source {
     pub fn holds_ids(&self, path: &str) -> bool {
         self.object().is_ok_and(|scan| scan.holds_ids(path))
     }
+}
+
+pub fn schema_of(columns: &[(&str, DataType)]) -> SchemaRef {
+    let fields = columns.iter().map(|(name, kind)| Field::new(*name, kind.clone(), true));
+    Arc::new(Schema::new(fields.collect::<Vec<_>>()))
 }
 
 /// `VARCHAR[]`.

@@ -1,6 +1,7 @@
 """What a write does beyond one statement's result: cancelling, logging, and what it sends."""
 
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
@@ -57,3 +58,49 @@ def test_a_job_is_logged_even_if_nothing_can_be_uploaded(writer, emulator):
     logged = writer.execute("SELECT message FROM duckdb_logs WHERE message LIKE 'salesforce:%'")
     (job,) = emulator.get("write_jobs")
     assert logged.fetchall() == [(f"salesforce: Bulk job {job['id']} writes Account",)]
+
+
+def test_rows_that_cannot_be_kept_in_the_temporary_folder_write_nothing(writer, emulator, tmp_path):
+    os.environ["TMPDIR"] = str(tmp_path / "missing")
+    rows = "SELECT 'Long' AS Name, repeat('x', 100000) AS Description FROM range(1100)"
+    with pytest.raises(duckdb.IOException, match="check the space in TMPDIR"):
+        writer.execute(f"INSERT INTO rw.Account BY NAME {rows}")
+    assert {request["route"] for request in emulator.requests()} <= {"token", "describe"}
+
+
+@pytest.mark.parametrize("rows", ["source", "source WHERE hash(n) % 3 > 0"])
+def test_every_kind_of_vector_is_written_as_it_reads(writer, rows):
+    """Flat, constant and filtered columns, with nulls on both sides of a word and of a chunk."""
+
+    def sometimes(value, salt):
+        return f"if(hash(n, {salt}) % 4 = 0, NULL, {value})"
+
+    writer.execute(f"""
+        CREATE TABLE source AS SELECT range AS n, 'V' || n AS External_Id__c,
+            {sometimes("repeat('é' || chr(34), n % 9) || n", 1)} AS FirstName,
+            {sometimes("DATE '2000-02-27' + n::INT", 2)} AS Birthdate,
+            hash(n) % 2 = 0 AS DoNotCall
+        FROM range(2500)
+    """)
+    fields = "External_Id__c, FirstName, Birthdate, DoNotCall"
+    sent = f"SELECT {fields}, 'Vector' AS LastName, NULL::VARCHAR AS Phone FROM {rows}"
+    writer.execute(f"INSERT INTO rw.Contact BY NAME {sent}")
+    stored = f"SELECT {fields}, LastName, Phone FROM rw.Contact WHERE LastName = 'Vector'"
+    assert sorted(writer.execute(stored).fetchall()) == sorted(writer.execute(sent).fetchall())
+
+
+def test_ids_are_downloaded_once_and_only_for_a_query_that_uses_them(writer, emulator):
+    def downloads():
+        return sum(request["route"] == "ingest_results" for request in emulator.requests())
+
+    writer.execute(LOAD)
+    results = "FROM salesforce_write_results('rw')"
+    assert writer.execute(f"SELECT DISTINCT status {results}").fetchall() == [("written",)]
+    assert writer.execute("SELECT written FROM salesforce_last_write('rw')").fetchone() == (1000,)
+    assert downloads() == 0
+
+    stored = "SELECT External_Id__c, Id FROM rw.Account WHERE Name = 'Loaded' ORDER BY 1"
+    given = writer.execute(f"SELECT key, id {results} ORDER BY 1").fetchall()
+    assert given == writer.execute(stored).fetchall()
+    assert writer.execute("SELECT created FROM salesforce_last_write('rw')").fetchone() == (1000,)
+    assert downloads() == 1

@@ -1,25 +1,25 @@
 //! Tells rows apart as Salesforce does, however it respells their values.
 
 use std::{
-    collections::HashMap,
+    collections::HashSet,
     hash::{BuildHasherDefault, Hasher},
 };
 
 use chrono::{DateTime, NaiveTime, Timelike, Utc};
 use sf_soql::FieldType;
-use twox_hash::XxHash64;
+use twox_hash::XxHash3_128;
 
 use crate::{
     encode::{Kind, refusal, trimmed},
     error::code,
     layout::{Column, Layout},
-    line::{CLEAR, Cell, cells},
+    line::{CLEAR, Cell},
     rows::{Row, Rows},
 };
 
-/// Two hashes under random seeds. Two rows share both by chance less often than memory fails.
-pub(crate) type Digest = [u64; 2];
-pub(crate) type DigestMap<T> = HashMap<Digest, T, BuildHasherDefault<Unchanged>>;
+/// A hash under the write's random seed. Two rows share one by chance less often than memory fails.
+pub(crate) type Digest = u128;
+pub(crate) type ByDigest = BuildHasherDefault<Unchanged>;
 
 /// A digest needs no more hashing.
 #[derive(Default)]
@@ -35,26 +35,20 @@ impl Hasher for Unchanged {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Digester {
-    seeds: [u64; 2],
     spelling: Vec<u8>,
-}
-
-impl Default for Digester {
-    fn default() -> Self {
-        Self { seeds: [fastrand::u64(..), fastrand::u64(..)], spelling: Vec::new() }
-    }
 }
 
 impl Digester {
     /// The digest of the row's key, if it has one.
-    pub(crate) fn key(&mut self, layout: &Layout, cell: Cell<'_>) -> Option<Digest> {
+    fn key(&mut self, layout: &Layout, cell: Cell<'_>) -> Option<Digest> {
         let column = layout.columns.first().filter(|_| layout.keyed)?;
         self.spelling.clear();
         if !cell.clears() {
             self.respell(column, trimmed(cell.raw));
         }
-        (!self.spelling.is_empty()).then(|| self.finish())
+        (!self.spelling.is_empty()).then(|| self.finish(layout))
     }
 
     /// The digest of a row that Bulk carries: of its key or, failing that, of all its cells.
@@ -75,11 +69,11 @@ impl Digester {
             self.respell(column, if text == CLEAR { b"" } else { text });
             self.spelling.push(0xFF);
         }
-        Some(self.finish())
+        Some(self.finish(layout))
     }
 
-    fn finish(&self) -> Digest {
-        self.seeds.map(|seed| XxHash64::oneshot(seed, &self.spelling))
+    fn finish(&self, layout: &Layout) -> Digest {
+        XxHash3_128::oneshot_with_seed(layout.seed, &self.spelling)
     }
 
     /// Appends one spelling for all that mean the same value.
@@ -137,30 +131,39 @@ fn number(text: &str) -> Option<i128> {
     })
 }
 
+/// Rows that are still to be checked for repeated keys.
+pub(crate) struct Encoded {
+    rows: Rows,
+    /// Of the rows that may be sent, with their indexes.
+    keys: Vec<(usize, Digest)>,
+}
+
+impl Encoded {
+    pub(crate) fn new(layout: &Layout, rows: Rows) -> Self {
+        let mut digester = Digester::default();
+        let key = |(index, row): (usize, &Row)| {
+            let cell = Cell::whole(&rows.line(index)[..row.key_length as usize]);
+            Some((index, digester.key(layout, cell).filter(|_| row.is_unsent())?))
+        };
+        let mut keys = Vec::with_capacity(rows.rows.len());
+        keys.extend(rows.rows.iter().enumerate().filter_map(key));
+        Self { rows, keys }
+    }
+}
+
 /// The keys that a write has met.
 #[derive(Default)]
-pub(crate) struct Keys {
-    digester: Digester,
-    seen: DigestMap<()>,
-}
+pub(crate) struct Keys(HashSet<Digest, ByDigest>);
 
 impl Keys {
     /// Refuses each row whose key an earlier row has, since parallel batches would race.
-    pub(crate) fn refuse_repeats(&mut self, layout: &Layout, rows: &mut Rows) {
-        if !layout.keyed {
-            return;
-        }
-        let key = |row: &Row| {
-            let cell = cells(&rows.text[row.line.clone()]).next().filter(|_| row.is_unsent())?;
-            self.digester.key(layout, cell)
-        };
+    pub(crate) fn refuse_repeats(&mut self, layout: &Layout, encoded: Encoded) -> Rows {
+        let Encoded { mut rows, keys } = encoded;
         // In a loop that does nothing else, the table's cache misses overlap.
-        let keys: Vec<_> = rows.rows.iter().map(key).collect();
-        for (row, key) in rows.rows.iter_mut().zip(keys) {
-            if key.is_some_and(|key| self.seen.insert(key, ()).is_some()) {
-                let problem = "is the key of an earlier row too";
-                row.outcome = refusal(code::REPEATED_KEY, &layout.columns[0], problem);
-            }
+        for (index, _) in keys.into_iter().filter(|(_, key)| !self.0.insert(*key)) {
+            let problem = "is the key of an earlier row too";
+            rows.rows[index].outcome = refusal(code::REPEATED_KEY, &layout.columns[0], problem);
         }
+        rows
     }
 }

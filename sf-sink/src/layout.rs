@@ -71,6 +71,8 @@ pub(crate) struct Layout {
     pub(crate) keyed: bool,
     /// The CSV header with its line ending.
     pub(crate) header: Vec<u8>,
+    /// For the digests of its rows.
+    pub(crate) seed: u64,
 }
 
 impl Layout {
@@ -116,6 +118,7 @@ impl Layout {
             columns,
             keyed,
             header,
+            seed: fastrand::u64(..),
         })
     }
 

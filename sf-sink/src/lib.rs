@@ -22,7 +22,7 @@
 //! let report = sink.write_batches([rows]).await?;
 //!
 //! assert_eq!((report.written, report.refused), (1, 1));
-//! for row in report.outcomes() {
+//! for row in report.outcomes().await? {
 //!     let row = row?;
 //!     if let Some(error) = row.outcome.error() {
 //!         assert_eq!((row.row, &*error.code), (2, "INVALID_OR_NULL_FOR_RESTRICTED_PICKLIST"));
@@ -43,6 +43,7 @@ mod identity;
 mod layout;
 mod line;
 mod options;
+mod outcomes;
 mod recover;
 mod report;
 mod route;
@@ -52,9 +53,11 @@ mod send;
 mod sink;
 mod spool;
 mod staged;
+mod workers;
 
 pub use error::{Error, Result};
 pub use options::{Api, Concurrency, Nulls, OnError, WriteOption, WriteOptions};
+pub use outcomes::Outcomes;
 pub use recover::{JobRow, job_outcomes};
 pub use report::{Job, Outcome, Progress, Report, RowOutcome};
 pub use sf_transport::write::{Operation, RowError};

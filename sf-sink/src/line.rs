@@ -6,9 +6,13 @@
 use std::borrow::Cow;
 
 use base64::{Engine, engine::general_purpose::STANDARD};
-use memchr::{memchr, memchr_iter};
+use fearless_simd::{Level, dispatch, prelude::*, u8x64};
+use memchr::memchr;
 
-use crate::{encode::Kind, layout::Layout};
+use crate::{
+    encode::{Kind, ones},
+    layout::Layout,
+};
 
 pub(crate) const CLEAR: &[u8] = b"#N/A";
 
@@ -21,8 +25,21 @@ pub(crate) struct Cell<'a> {
 }
 
 impl<'a> Cell<'a> {
+    /// The cell that is all of `text`.
+    pub(crate) fn whole(text: &'a [u8]) -> Self {
+        match text {
+            [b'"', raw @ .., b'"'] => Self { raw, quoted: true },
+            raw => Self { raw, quoted: false },
+        }
+    }
+
     pub(crate) fn is_empty(self) -> bool {
         self.raw.is_empty()
+    }
+
+    /// The bytes that it takes in its line.
+    pub(crate) fn length(self) -> usize {
+        self.raw.len() + 2 * usize::from(self.quoted)
     }
 
     pub(crate) fn clears(self) -> bool {
@@ -84,13 +101,8 @@ impl Lines {
 
     /// Hands each line that `piece` completes to `each`. `None` if a line is too long.
     pub(crate) fn push(&mut self, piece: &[u8], mut each: impl FnMut(&[u8])) -> Option<()> {
-        let (mut start, mut scanned) = (0, 0);
-        for end in memchr_iter(b'\n', piece) {
-            self.pass(&piece[scanned..end]);
-            scanned = end;
-            if self.in_quotes {
-                continue;
-            }
+        let mut start = 0;
+        for end in dispatch!(Level::new(), simd => self.line_ends(simd, piece)) {
             if self.unfinished.is_empty() {
                 each(&piece[start..end]);
             } else {
@@ -100,7 +112,6 @@ impl Lines {
             }
             start = end + 1;
         }
-        self.pass(&piece[scanned..]);
         self.unfinished.extend_from_slice(&piece[start..]);
         (self.unfinished.len() <= Self::MAX_LINE_BYTES).then_some(())
     }
@@ -120,8 +131,24 @@ impl Lines {
         lines.finish(each)
     }
 
-    fn pass(&mut self, text: &[u8]) {
-        self.in_quotes ^= memchr_iter(b'"', text).count() % 2 == 1;
+    /// The line feeds that are not in quotes.
+    #[inline(always)]
+    fn line_ends<S: Simd>(&mut self, simd: S, piece: &[u8]) -> Vec<usize> {
+        let (blocks, rest) = piece.as_chunks::<64>();
+        let (mut last, mut ends) = ([0; 64], Vec::new());
+        last[..rest.len()].copy_from_slice(rest);
+        let is_odd = |bits: u64| bits.count_ones() % 2 == 1;
+        for (index, block) in blocks.iter().chain([&last]).enumerate() {
+            let block = u8x64::load_array_ref(simd, block);
+            let quotes = block.simd_eq(b'"').to_bitmask();
+            for feed in ones(block.simd_eq(b'\n').to_bitmask()) {
+                if self.in_quotes == is_odd(quotes & ((1 << feed) - 1)) {
+                    ends.push(index * 64 + feed);
+                }
+            }
+            self.in_quotes ^= is_odd(quotes);
+        }
+        ends
     }
 }
 
@@ -165,6 +192,25 @@ mod tests {
             text.chunks(size).try_for_each(|piece| lines.push(piece, &mut keep)).unwrap();
             lines.finish(keep).unwrap();
             assert_eq!(found, [["a", "b"], ["x\"\n,\"", ""], ["", ""], ["\"", "last"]]);
+        }
+    }
+
+    #[test]
+    fn long_lines_are_found_among_quoted_line_feeds() {
+        let mut rng = fastrand::Rng::with_seed(4);
+        let mut line = |_| {
+            let parts = (0..rng.usize(..90)).map(|_| ["\"\"", "\n", "ab", "c"][rng.usize(..4)]);
+            format!("x,\"{}\"", parts.collect::<String>())
+        };
+        let expected: Vec<String> = (0..300).map(&mut line).collect();
+        for size in [63, 64, 65, 1000, usize::MAX] {
+            let (mut lines, mut found) = (Lines::default(), Vec::new());
+            let mut keep = |line: &[u8]| found.push(String::from_utf8(line.to_vec()).unwrap());
+            for piece in expected.join("\n").as_bytes().chunks(size) {
+                lines.push(piece, &mut keep).unwrap();
+            }
+            lines.finish(keep).unwrap();
+            assert_eq!(found, expected);
         }
     }
 

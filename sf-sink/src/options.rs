@@ -81,9 +81,6 @@ pub struct WriteOptions {
     pub reference_name: Option<String>,
     /// The assignment rule to run. Without one, none runs.
     pub assignment_rule_id: Option<Id>,
-    /// With `false`, the results of a Bulk 2.0 job that wrote every row are not downloaded, and its
-    /// outcomes have no Ids.
-    pub return_ids: bool,
 }
 
 impl Default for WriteOptions {
@@ -101,7 +98,6 @@ impl Default for WriteOptions {
             dry_run: false,
             reference_name: None,
             assignment_rule_id: None,
-            return_ids: true,
         }
     }
 }
@@ -188,7 +184,6 @@ impl WriteOption {
         dry_run: "Check every value and count the calls needed, but write nothing",
         reference_name: "A label carried into traces and write results",
         assignment_rule_id: "The Id of an assignment rule to run; without one, none runs",
-        return_ids: "With false, skip the results of a Bulk 2.0 job that wrote every row",
     };
 
     /// The option of this name, in any letter case. A wrong name suggests the nearest.

@@ -1,32 +1,19 @@
-//! What became of every row.
+//! The account of a write.
 
-use std::{
-    fmt,
-    sync::{Arc, Mutex},
-};
+use std::{fmt, sync::Arc};
 
-use arrow_array::{
-    ArrayRef, BooleanArray, Int64Array, RecordBatch, StringArray,
-    builder::{ListBuilder, StringBuilder},
-};
-use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use sf_soql::Id;
 use sf_transport::write::{Operation, RowError};
 
-use crate::{
-    Api, Error, Result, WriteOptions,
-    rows::Rows,
-    spool::{Spool, lock},
-};
-
-const BATCH_ROWS: usize = 8192;
+use crate::{Api, Outcomes, Result, WriteOptions, outcomes::Ledger, rows::Rows};
 
 /// What became of one row.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Outcome {
     /// Salesforce saved or deleted the record.
     Written {
-        /// The record's Id. It may be `None` if `return_ids` is off, and then so is `created`.
+        /// The record's Id. `None`, with `created`, from [`Report::outcomes_without_ids`], or if the
+        /// results of a job that wrote every row do not tell this row from another.
         id: Option<Id>,
         /// Whether the record is new. `None` if an upsert had to be repeated, and the first try may
         /// have created it.
@@ -77,7 +64,7 @@ impl Outcome {
     }
 
     pub(crate) fn written(id: &[u8], created: Option<bool>) -> Self {
-        Self::Written { id: str::from_utf8(id).ok().and_then(|id| id.parse().ok()), created }
+        Self::Written { id: Id::from_bytes(id), created }
     }
 
     pub(crate) fn refused_by_bulk(error: &str) -> Self {
@@ -136,8 +123,6 @@ pub struct Report {
     pub rows: u64,
     /// The rows that were saved or deleted.
     pub written: u64,
-    /// The written rows that are known to be new records.
-    pub created: u64,
     /// The rows that were refused.
     pub refused: u64,
     /// The rows that Salesforce did nothing with.
@@ -150,7 +135,7 @@ pub struct Report {
     pub calls: u64,
     /// The Bulk jobs, in the order of their opening.
     pub jobs: Vec<Job>,
-    pub(crate) outcomes: Arc<Mutex<Spool>>,
+    pub(crate) ledger: Arc<Ledger>,
 }
 
 impl Report {
@@ -163,66 +148,40 @@ impl Report {
             dry_run: options.dry_run,
             rows: 0,
             written: 0,
-            created: 0,
             refused: 0,
             not_sent: 0,
             unknown: 0,
             cells_cleared: 0,
             calls: 0,
             jobs: Vec::new(),
-            outcomes: Arc::default(),
+            ledger: Arc::default(),
         }
     }
 
-    /// Every row's outcome, in input order. It fails only if a temporary file cannot be read.
-    pub fn outcomes(&self) -> impl Iterator<Item = Result<RowOutcome>> + Send + 'static + use<> {
-        let spool = self.outcomes.clone();
-        let mut run = Some(Rows::default());
-        (0..self.rows).map(move |position| {
-            if run.as_ref().is_some_and(|run| position >= run.before + run.rows.len() as u64) {
-                run = lock(&spool).next(position)?;
-            }
-            // Rows that follow a stop are only counted.
-            let kept = run
-                .as_ref()
-                .and_then(|run| Some((run, position.checked_sub(run.before)? as usize)));
-            Ok(RowOutcome {
-                row: position + 1,
-                key: kept.and_then(|(run, index)| run.key(index)),
-                outcome: kept
-                    .map(|(run, index)| run.rows[index].outcome.clone())
-                    .unwrap_or_default(),
-            })
-        })
+    /// Every row's outcome, with the Ids of the written ones.
+    ///
+    /// The first time, this takes one call and a download for each Bulk 2.0 job that wrote all of its
+    /// rows. Salesforce keeps those results for seven days. After an error it may be called again.
+    pub async fn outcomes(&self) -> Result<Outcomes> {
+        self.ledger.fetch_ids().await?;
+        Ok(Outcomes::new(self, true))
     }
 
-    /// The schema of [`outcome_batches`](Self::outcome_batches).
-    pub fn outcome_schema() -> SchemaRef {
-        let text = |name| Field::new(name, DataType::Utf8, true);
-        Arc::new(Schema::new(vec![
-            Field::new("input_row", DataType::Int64, true),
-            text("key"),
-            text("status"),
-            text("id"),
-            Field::new("created", DataType::Boolean, true),
-            text("error_code"),
-            text("error_message"),
-            Field::new_list("error_fields", text("item"), true),
-            text("reference_name"),
-        ]))
+    /// Every row's outcome, without a call. Written rows have neither `id` nor `created`.
+    pub fn outcomes_without_ids(&self) -> Outcomes {
+        Outcomes::new(self, false)
     }
 
-    /// [`outcomes`](Self::outcomes) as record batches.
-    pub fn outcome_batches(
-        &self,
-    ) -> impl Iterator<Item = Result<RecordBatch>> + Send + 'static + use<> {
-        let (mut outcomes, label) = (self.outcomes(), self.reference_name.clone());
-        std::iter::from_fn(move || {
-            match outcomes.by_ref().take(BATCH_ROWS).collect::<Result<Vec<_>>>() {
-                Ok(rows) if rows.is_empty() => None,
-                rows => Some(rows.and_then(|rows| batch(&rows, label.as_deref()))),
-            }
-        })
+    /// How many written rows are known to be new records. For an upsert this costs what
+    /// [`outcomes`](Self::outcomes) does.
+    pub async fn created(&self) -> Result<u64> {
+        match self.operation {
+            Operation::Insert => Ok(self.written),
+            Operation::Upsert => self.outcomes().await?.try_fold(0, |count, row| {
+                Ok(count + u64::from(row?.outcome.created() == Some(true)))
+            }),
+            _ => Ok(0),
+        }
     }
 
     pub(crate) fn count(&mut self, rows: &Rows) {
@@ -233,37 +192,11 @@ impl Report {
                 Outcome::Unknown(_) => self.unknown += 1,
                 Outcome::NotSent => {}
             }
-            self.created += u64::from(row.outcome.created() == Some(true));
             if matches!(row.outcome, Outcome::Written { .. }) || self.dry_run && row.is_unsent() {
                 self.cells_cleared += u64::from(row.cleared);
             }
         }
     }
-}
-
-fn batch(rows: &[RowOutcome], label: Option<&str>) -> Result<RecordBatch> {
-    fn text<'a>(
-        rows: &'a [RowOutcome],
-        cell: impl Fn(&'a RowOutcome) -> Option<&'a str>,
-    ) -> ArrayRef {
-        Arc::new(rows.iter().map(cell).collect::<StringArray>())
-    }
-
-    let mut fields = ListBuilder::new(StringBuilder::new());
-    fields.extend(rows.iter().map(|row| Some(row.outcome.error()?.fields.iter().map(Some))));
-    let columns: Vec<ArrayRef> = vec![
-        Arc::new(rows.iter().map(|row| row.row as i64).collect::<Int64Array>()),
-        text(rows, |row| row.key.as_deref()),
-        text(rows, |row| Some(row.outcome.status())),
-        text(rows, |row| row.outcome.id().map(Id::as_str)),
-        Arc::new(rows.iter().map(|row| row.outcome.created()).collect::<BooleanArray>()),
-        text(rows, |row| Some(&row.outcome.error()?.code)),
-        text(rows, |row| Some(&row.outcome.error()?.message)),
-        Arc::new(fields.finish()),
-        text(rows, |_| label),
-    ];
-    RecordBatch::try_new(Report::outcome_schema(), columns)
-        .map_err(|error| Error::Input(error.into()))
 }
 
 impl fmt::Display for Report {

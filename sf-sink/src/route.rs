@@ -1,11 +1,11 @@
 //! Picks the API, and cuts the input into parcels of its size.
 
+use bytes::Bytes;
 use sf_transport::write::{MAX_COLLECTION_ROWS, Operation};
 
 use crate::{
     Api, Concurrency,
     layout::Layout,
-    line::cells,
     rows::{Row, Rows},
 };
 
@@ -15,7 +15,7 @@ const SMALL_BYTES: u64 = 50_000_000;
 /// Well inside the 37.5 MB that a JSON body may hold. A larger file goes by multipart upload.
 const REST_BYTES: usize = 10_000_000;
 /// Salesforce takes 150 MB after base64.
-const JOB_BYTES: usize = 100_000_000;
+pub(crate) const JOB_BYTES: usize = 100_000_000;
 /// Bounds what is kept beside the text when rows are narrow.
 const PARCEL_ROWS: usize = 500_000;
 /// A zip holds 1,000 files, `request.txt` among them.
@@ -96,34 +96,24 @@ impl Load {
 }
 
 /// Gathers consecutive rows into parcels that fill one call, batch or job.
+#[derive(Default)]
 pub(crate) struct Packer {
-    before: u64,
-    text: Vec<u8>,
-    rows: Vec<Row>,
+    parcel: Rows,
     load: Load,
     /// The bytes of rows that are refused or go another way.
     aside: usize,
 }
 
 impl Packer {
-    pub(crate) fn new(layout: &Layout, before: u64) -> Self {
-        Self {
-            before,
-            text: layout.header.clone(),
-            rows: Vec::new(),
-            load: Load::default(),
-            aside: 0,
-        }
-    }
-
-    /// Adds the row, unless the parcel is full.
-    pub(crate) fn add(&mut self, capacity: &Capacity, line: &[u8], row: &mut Row) -> bool {
+    /// Adds the row, whose line is in `text`, unless the parcel is full.
+    pub(crate) fn add(&mut self, capacity: &Capacity, text: &Bytes, row: &mut Row) -> bool {
+        let rows = self.parcel.rows.len();
         let (size, counts) = (capacity.size(row), row.is_unsent() && capacity.takes(row));
         let fits = match counts {
             true => self.load.has_room(capacity, size),
             false => self.aside + size <= REST_BYTES,
         };
-        if !(self.rows.is_empty() || fits && self.rows.len() < PARCEL_ROWS) {
+        if !(rows == 0 || fits && rows < PARCEL_ROWS) {
             return false;
         }
         if counts {
@@ -131,17 +121,15 @@ impl Packer {
         } else {
             self.aside += size
         }
-        let start = self.text.len();
-        self.text.extend_from_slice(line);
-        self.rows.push(Row { line: start..self.text.len(), ..std::mem::take(row) });
+        self.parcel.push(text, std::mem::take(row));
         true
     }
 
     /// The parcel so far. The packer starts on the next.
-    pub(crate) fn take(&mut self, layout: &Layout) -> Rows {
-        let next = Self::new(layout, self.before + self.rows.len() as u64);
-        let Self { before, text, rows, .. } = std::mem::replace(self, next);
-        Rows { before, text: text.into(), rows }
+    pub(crate) fn take(&mut self) -> Rows {
+        let parcel = std::mem::take(self).parcel;
+        self.parcel.before = parcel.before + parcel.rows.len() as u64;
+        parcel
     }
 }
 
@@ -160,13 +148,11 @@ pub(crate) struct Tally {
 impl Tally {
     pub(crate) fn add(&mut self, layout: &Layout, rows: &Rows) {
         let needs_keys = layout.keyed && layout.operation == Operation::Insert;
-        for (index, row) in rows.rows.iter().enumerate().filter(|(_, row)| row.is_unsent()) {
+        for row in rows.rows.iter().filter(|row| row.is_unsent()) {
             let (size, large) = (row.size() as u64, row.size() > REST_BYTES);
-            let lacks_key =
-                || cells(rows.line(index)).next().is_none_or(|key| key.is_empty() || key.clears());
             self.rows += 1;
             self.bytes += size;
-            self.without_key += u64::from(needs_keys && lacks_key());
+            self.without_key += u64::from(needs_keys && row.key_length == 0);
             self.rest_only += u64::from(row.rest_only && !large);
             self.large += u64::from(large);
             self.large_bytes += if large { size } else { 0 };
@@ -203,11 +189,8 @@ impl Tally {
         match api {
             _ if loads == 0 => (others, 0),
             Api::Rest | Api::Auto => (others + loads, 0),
-            // The limits; then for each job create, upload, close, poll and results.
-            Api::Bulk => {
-                let per_job = 4 + u64::from(layout.options.return_ids);
-                (others + 1 + per_job * loads, rows.div_ceil(BATCH_ROWS).max(loads))
-            }
+            // The limits; then for each job create, upload, close and poll.
+            Api::Bulk => (others + 1 + 4 * loads, rows.div_ceil(BATCH_ROWS).max(loads)),
             // The limits, create, a poll and close; and for each batch upload and results.
             Api::Bulk1 => (others + 4 + 2 * loads, loads),
         }

@@ -4,12 +4,16 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
-use crate::{Outcome, line::cells};
+use crate::{Outcome, line::Cell};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Row {
-    /// Where its line is in the text. A refused row has only the cells before the one at fault.
+    /// Which of the texts has its line.
+    pub(crate) text: u32,
+    /// Where its line is in that text. A refused row has only the cells before the one at fault.
     pub(crate) line: Range<usize>,
+    /// How much of the line is its key. Zero if it has none.
+    pub(crate) key_length: u32,
     pub(crate) file: Option<Box<Bytes>>,
     /// Whether Bulk would change or refuse one of its values.
     pub(crate) rest_only: bool,
@@ -37,14 +41,28 @@ impl Row {
 pub(crate) struct Rows {
     /// How many input rows come before these.
     pub(crate) before: u64,
-    /// Their lines. It may begin with the CSV header.
-    pub(crate) text: Bytes,
+    /// Their lines, where the encoder or the temporary file has left them.
+    pub(crate) texts: Vec<Bytes>,
     pub(crate) rows: Vec<Row>,
 }
 
 impl Rows {
     pub(crate) fn line(&self, index: usize) -> &[u8] {
-        &self.text[self.rows[index].line.clone()]
+        let row = &self.rows[index];
+        &self.texts[row.text as usize][row.line.clone()]
+    }
+
+    /// Adds a row whose line is in `text`.
+    pub(crate) fn push(&mut self, text: &Bytes, row: Row) {
+        if self.texts.last().is_none_or(|last| !std::ptr::eq(&last[..], &text[..])) {
+            self.texts.push(text.clone());
+        }
+        self.rows.push(Row { text: self.texts.len() as u32 - 1, ..row });
+    }
+
+    /// About the memory that they take.
+    pub(crate) fn size(&self) -> usize {
+        self.rows.iter().map(|row| size_of::<Row>() + row.size()).sum()
     }
 
     /// The position in the input, from 1.
@@ -52,40 +70,58 @@ impl Rows {
         self.before + index as u64 + 1
     }
 
-    /// The text of a row's first cell, which is its key if the rows have one.
+    /// The text of a row's key, if it has one.
     pub(crate) fn key(&self, index: usize) -> Option<String> {
-        let cell = cells(self.line(index)).next().filter(|cell| !cell.is_empty() && !cell.clears());
-        cell.map(|cell| cell.text().into_owned())
+        let key = &self.line(index)[..self.rows[index].key_length as usize];
+        (!key.is_empty()).then(|| Cell::whole(key).text().into_owned())
+    }
+
+    /// The lines of the chosen rows, in as few pieces as they allow without a copy.
+    pub(crate) fn lines(&self, chosen: impl IntoIterator<Item = usize>) -> Vec<Bytes> {
+        let mut spans: Vec<(u32, Range<usize>)> = Vec::new();
+        for row in chosen.into_iter().map(|index| &self.rows[index]) {
+            match spans.last_mut() {
+                Some((text, span)) if (*text, span.end) == (row.text, row.line.start) => {
+                    span.end = row.line.end;
+                }
+                _ => spans.push((row.text, row.line.clone())),
+            }
+        }
+        spans.into_iter().map(|(text, span)| self.texts[text as usize].slice(span)).collect()
     }
 
     /// The chosen rows as CSV under `header`.
-    pub(crate) fn csv(&self, header: &[u8], chosen: &[usize]) -> Bytes {
-        let size =
-            header.len() + chosen.iter().map(|index| self.rows[*index].line.len()).sum::<usize>();
-        if chosen.len() == self.rows.len() && size == self.text.len() {
-            return self.text.clone();
-        }
-        let mut csv = Vec::with_capacity(size);
-        csv.extend_from_slice(header);
-        chosen.iter().for_each(|index| csv.extend_from_slice(self.line(*index)));
-        csv.into()
+    pub(crate) fn csv(&self, header: &[u8], chosen: &[usize]) -> Vec<Bytes> {
+        let mut csv = self.lines(chosen.iter().copied());
+        csv.insert(0, Bytes::copy_from_slice(header));
+        csv
     }
 
     pub(crate) fn settle(&mut self, chosen: &[usize], outcome: &Outcome) {
         chosen.iter().for_each(|index| self.rows[*index].outcome = outcome.clone());
     }
 
-    /// Drops all that a report does not need.
-    pub(crate) fn keep_only_keys(&mut self, keyed: bool) {
-        let mut keys = Vec::new();
-        for row in &mut self.rows {
-            let line = &self.text[row.line.clone()];
-            let key = cells(line).next().filter(|_| keyed);
-            let quotes = if line.starts_with(b"\"") { 2 } else { 0 };
-            let start = keys.len();
-            keys.extend_from_slice(&line[..key.map_or(0, |cell| cell.raw.len() + quotes)]);
-            (row.line, row.file) = (start..keys.len(), None);
-        }
-        self.text = keys.into();
+    /// What a report needs of the rows, in runs that fit the processor's cache.
+    pub(crate) fn only_keys(&self) -> impl Iterator<Item = Self> {
+        const RUN_ROWS: usize = 1024;
+        let runs = (self.before..).step_by(RUN_ROWS).zip(self.rows.chunks(RUN_ROWS));
+        runs.map(|(before, rows)| {
+            let mut keys = Vec::new();
+            let only_key = |row: &Row| {
+                let start = keys.len();
+                let line = &self.texts[row.text as usize][row.line.start..];
+                keys.extend_from_slice(&line[..row.key_length as usize]);
+                let (line, outcome) = (start..keys.len(), row.outcome.clone());
+                Row {
+                    line,
+                    outcome,
+                    key_length: row.key_length,
+                    cleared: row.cleared,
+                    ..Row::default()
+                }
+            };
+            let rows = rows.iter().map(only_key).collect();
+            Self { before, texts: vec![keys.into()], rows }
+        })
     }
 }

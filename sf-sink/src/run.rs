@@ -16,6 +16,7 @@ use tracing::Instrument;
 use crate::{
     Api, Concurrency, Error, Job, OnError, Outcome, Progress, Report, Result,
     layout::Layout,
+    outcomes::Ledger,
     route::{Capacity, Packer, Tally},
     rows::Rows,
     send::Carrier,
@@ -50,6 +51,7 @@ pub(crate) struct Run {
     pub(crate) whole: Option<Tally>,
     /// Set once nothing more may be sent.
     pub(crate) stopped: CancellationToken,
+    pub(crate) ledger: Arc<Ledger>,
     account: Mutex<Account>,
 }
 
@@ -71,6 +73,7 @@ impl Run {
             client: client.for_statement(client.policy().clone()),
             carrier: Carrier::default(),
             stopped: watch.cancel.child_token(),
+            ledger: report.ledger.clone(),
             account: Mutex::new(Account { report, done: 0, cause: None }),
             layout,
             watch,
@@ -122,7 +125,7 @@ impl Run {
         while self.whole.is_none() && tally.is_small() && bytes < LOOK_AHEAD_BYTES {
             let Some(rows) = input.next().await else { break };
             tally.add(&self.layout, &rows);
-            bytes += rows.text.len() + size_of_val(&rows.rows[..]);
+            bytes += rows.size();
             first.push(rows);
         }
         self.set_api(tally.api(&self.layout));
@@ -132,18 +135,19 @@ impl Run {
             self.stop(error.into());
         }
         let mut input = futures::stream::iter(first).chain(input);
-        let (mut packer, mut tasks) = (Packer::new(&self.layout, 0), JoinSet::new());
+        let (mut packer, mut tasks) = (Packer::default(), JoinSet::new());
         while let Some(mut rows) = input.next().await {
             let mut capacity = Capacity::of(self.api(), &self.layout);
             for row in &mut rows.rows {
-                let line = &rows.text[row.line.clone()];
-                while !packer.add(&capacity, line, row) {
-                    self.dispatch(packer.take(&self.layout), &mut tasks).await;
+                while !packer.add(&capacity, &rows.texts[row.text as usize], row) {
+                    self.dispatch(packer.take(), &mut tasks).await;
                     capacity = Capacity::of(self.api(), &self.layout);
                 }
             }
+            // Staged input is always ready, and would keep this thread from the parcels under way.
+            tokio::task::yield_now().await;
         }
-        self.dispatch(packer.take(&self.layout), &mut tasks).await;
+        self.dispatch(packer.take(), &mut tasks).await;
         tasks.join_all().await;
         if self.within_grace(self.close_jobs()).await.is_none() {
             tracing::warn!("could not close a Bulk job");
@@ -234,24 +238,19 @@ impl Run {
         self.watch.on_progress.iter().for_each(|listener| listener(&progress));
     }
 
-    fn record(&self, mut rows: Rows, reported: u64) {
-        if rows.rows.is_empty() {
-            return;
+    fn record(&self, parcel: Rows, reported: u64) {
+        for rows in parcel.only_keys() {
+            if let Some(refused) = first_refusal(&self.layout, &rows, true) {
+                self.stop(refused);
+            }
+            lock(&self.account).report.count(&rows);
+            if let Err(error) = self.ledger.keep(&rows) {
+                self.stop(error.into());
+            }
         }
-        if let Some(refused) = first_refusal(&self.layout, &rows, true) {
-            self.stop(refused);
+        if !parcel.rows.is_empty() {
+            self.advance(0, (parcel.rows.len() as u64).saturating_sub(reported));
         }
-        rows.keep_only_keys(self.layout.keyed);
-        let outcomes = {
-            let report = &mut lock(&self.account).report;
-            report.count(&rows);
-            report.outcomes.clone()
-        };
-        let kept = lock(&outcomes).keep(&rows);
-        if let Err(error) = kept {
-            self.stop(error.into());
-        }
-        self.advance(0, (rows.rows.len() as u64).saturating_sub(reported));
     }
 
     fn close(&self, calls: u64) -> Result<Report> {

@@ -123,9 +123,8 @@ impl Sink {
                 task.await.map_err(|error| Error::Input(error.into()))?.map(Some)
             }
         });
-        let checked = encoded.buffered(ENCODERS).try_filter_map(move |mut rows| {
-            rows.iter_mut().for_each(|rows| keys.refuse_repeats(&layout, rows));
-            std::future::ready(Ok(rows))
+        let checked = encoded.buffered(ENCODERS).try_filter_map(move |rows| {
+            std::future::ready(Ok(rows.map(|rows| keys.refuse_repeats(&layout, rows))))
         });
         run.drive(checked).await
     }

@@ -9,7 +9,6 @@ use std::{
 };
 
 use bytes::{Buf, BufMut, Bytes};
-use sf_soql::Id;
 
 use crate::{
     Outcome,
@@ -52,7 +51,9 @@ impl Spool {
     fn place(&mut self, rows: &Rows, memory_bytes: usize) -> io::Result<()> {
         let index = index(rows)?;
         let files = rows.rows.iter().filter_map(Row::file);
-        let parts: Vec<&[u8]> = [&index[..], &rows.text[..]].into_iter().chain(files).collect();
+        let lines = rows.lines(0..rows.rows.len());
+        let lines = lines.iter().map(|lines| &lines[..]);
+        let parts: Vec<&[u8]> = [&index[..]].into_iter().chain(lines).chain(files).collect();
         let size: usize = parts.iter().map(|part| part.len()).sum();
         let place = if self.in_memory + size <= memory_bytes {
             self.in_memory += size;
@@ -101,6 +102,7 @@ fn index(rows: &Rows) -> io::Result<Vec<u8>> {
     out.put_u32_le(rows.rows.len() as u32);
     for row in &rows.rows {
         out.put_u32_le(row.line.len() as u32);
+        out.put_u32_le(row.key_length);
         out.put_u32_le(row.file().map_or(0, <[u8]>::len) as u32);
         out.put_u16_le(row.cleared);
         out.put_u8(row.rest_only.into());
@@ -115,42 +117,44 @@ fn index(rows: &Rows) -> io::Result<Vec<u8>> {
             Outcome::Refused(error) => tagged(REFUSED, &serde_json::to_vec(error)?),
             Outcome::Written { id, created } => {
                 let created = CREATED.iter().position(|known| known == created).unwrap_or_default();
-                tagged(WRITTEN + created as u8, id.as_ref().map_or("", Id::as_str).as_bytes());
+                tagged(WRITTEN + created as u8, id.as_ref().map_or(b"", |id| id.as_bytes()));
             }
         }
     }
     Ok(out)
 }
 
-fn read(before: u64, mut bytes: Bytes) -> io::Result<Rows> {
-    let take = |bytes: &mut Bytes, length: usize| match length <= bytes.len() {
-        true => Ok(bytes.split_to(length)),
-        false => Err(io::Error::from(io::ErrorKind::UnexpectedEof)),
-    };
-    let (mut rows, mut file_sizes, mut end) = (Vec::new(), Vec::new(), 0);
-    for _ in 0..bytes.try_get_u32_le()? {
-        let line = end..end + bytes.try_get_u32_le()? as usize;
+fn read(before: u64, bytes: Bytes) -> io::Result<Rows> {
+    fn take<'a>(rest: &mut &'a [u8], length: usize) -> io::Result<&'a [u8]> {
+        rest.split_off(..length).ok_or_else(|| io::ErrorKind::UnexpectedEof.into())
+    }
+
+    let mut rest = &bytes[..];
+    let count = rest.try_get_u32_le()? as usize;
+    let (mut rows, mut files, mut end) = (Vec::with_capacity(count), Vec::new(), 0);
+    for index in 0..count {
+        let line = end..end + rest.try_get_u32_le()? as usize;
         end = line.end;
-        file_sizes.push(bytes.try_get_u32_le()? as usize);
-        let (cleared, rest_only) = (bytes.try_get_u16_le()?, bytes.try_get_u8()? == 1);
-        let (tag, length) = (bytes.try_get_u8()?, bytes.try_get_u32_le()?);
-        let detail = take(&mut bytes, length as usize)?;
+        let (key_length, file_size) = (rest.try_get_u32_le()?, rest.try_get_u32_le()?);
+        files.extend((file_size > 0).then_some((index, file_size as usize)));
+        let (cleared, rest_only) = (rest.try_get_u16_le()?, rest.try_get_u8()? == 1);
+        let (tag, length) = (rest.try_get_u8()?, rest.try_get_u32_le()?);
+        let detail = take(&mut rest, length as usize)?;
         let outcome = match tag {
             NOT_SENT => Outcome::NotSent,
-            UNKNOWN => Outcome::Unknown(serde_json::from_slice(&detail)?),
-            REFUSED => Outcome::Refused(serde_json::from_slice(&detail)?),
-            _ => Outcome::written(
-                &detail,
-                CREATED.get(usize::from(tag - WRITTEN)).copied().flatten(),
-            ),
+            UNKNOWN => Outcome::Unknown(serde_json::from_slice(detail)?),
+            REFUSED => Outcome::Refused(serde_json::from_slice(detail)?),
+            _ => {
+                Outcome::written(detail, CREATED.get(usize::from(tag - WRITTEN)).copied().flatten())
+            }
         };
-        rows.push(Row { line, file: None, rest_only, cleared, outcome });
+        rows.push(Row { text: 0, line, key_length, file: None, rest_only, cleared, outcome });
     }
-    let text = take(&mut bytes, end)?;
-    for (row, size) in rows.iter_mut().zip(file_sizes).filter(|(_, size)| *size > 0) {
-        row.file = Some(Box::new(take(&mut bytes, size)?));
+    let texts = vec![bytes.slice_ref(take(&mut rest, end)?)];
+    for (index, size) in files {
+        rows[index].file = Some(Box::new(bytes.slice_ref(take(&mut rest, size)?)));
     }
-    Ok(Rows { before, text, rows })
+    Ok(Rows { before, texts, rows })
 }
 
 #[cfg(test)]
@@ -175,7 +179,9 @@ mod tests {
             Spool { in_memory: MEMORY_BYTES, file: Some(read_only), ..Spool::default() };
         let outcome = Outcome::written(b"001D000000IRFmaIAH", Some(true));
         let row = Row { outcome: outcome.clone(), ..Row::default() };
-        assert!(spool.keep(&Rows { rows: vec![row], ..Rows::default() }).is_err());
+        assert!(
+            spool.keep(&Rows { before: 0, texts: vec![Bytes::new()], rows: vec![row] }).is_err()
+        );
         assert_eq!(spool.next(0).unwrap().unwrap().rows[0].outcome, outcome);
     }
 }

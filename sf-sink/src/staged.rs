@@ -1,25 +1,21 @@
 //! A write that takes its whole input before it sends any.
 
-use std::{
-    collections::VecDeque,
-    fmt,
-    sync::Arc,
-    thread::{self, JoinHandle},
-};
+use std::{fmt, io, sync::Arc};
 
 use arrow_array::RecordBatch;
-use futures::stream;
+use async_stream::try_stream;
 use sf_transport::Client;
 
 use crate::{
     Error, Report, Result,
     encode::{ENCODERS, check_columns, encode, slices},
-    identity::Keys,
+    identity::{Encoded, Keys},
     layout::Layout,
-    route::Tally,
+    route::{JOB_BYTES, Tally},
     rows::Rows,
     run::{Run, Watch, first_refusal},
     spool::Spool,
+    workers::Workers,
 };
 
 /// Fewer cells are encoded sooner than a thread starts.
@@ -31,21 +27,38 @@ pub struct Staged {
     client: Client,
     layout: Arc<Layout>,
     watch: Watch,
+    /// The first job's worth of rows, which sending would hold in memory anyway.
+    first: Vec<Rows>,
     spool: Spool,
     keys: Keys,
     tally: Tally,
     rows: u64,
+    bytes: usize,
     refusal: Option<Error>,
     /// The latest slices, in input order.
-    encoding: VecDeque<JoinHandle<Result<Rows>>>,
+    encoding: Workers<Result<Encoded>>,
     /// Whether rows were lost to an error, so that the others must not be sent.
     broken: bool,
 }
 
 impl Staged {
     pub(crate) fn new(client: Client, layout: Arc<Layout>, watch: Watch) -> Self {
-        let (spool, keys, tally, rows, refusal, encoding, broken) = Default::default();
-        Self { client, layout, watch, spool, keys, tally, rows, refusal, encoding, broken }
+        let (first, spool, keys, tally, rows, bytes, refusal, encoding, broken) =
+            Default::default();
+        Self {
+            client,
+            layout,
+            watch,
+            first,
+            spool,
+            keys,
+            tally,
+            rows,
+            bytes,
+            refusal,
+            encoding,
+            broken,
+        }
     }
 
     /// Adds rows. It makes no call, and may block on its encoders and on the temporary file.
@@ -64,25 +77,28 @@ impl Staged {
             self.finish_all_but(0)?;
             return self.keep(encode(&layout, &slice, before)?);
         }
-        let encoder = thread::Builder::new().spawn(move || encode(&layout, &slice, before));
-        self.encoding.push_back(encoder.map_err(|error| Error::Input(error.into()))?);
-        self.finish_all_but(ENCODERS)
+        let started = self.encoding.run(move || encode(&layout, &slice, before));
+        started.map_err(|error| Error::Input(error.into()))?;
+        self.finish_all_but(2 * ENCODERS)
     }
 
     fn finish_all_but(&mut self, running: usize) -> Result<()> {
-        while self.encoding.len() > running
-            && let Some(encoder) = self.encoding.pop_front()
-        {
-            self.keep(encoder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?)?;
+        while let Some(rows) = self.encoding.oldest_beyond(running) {
+            self.keep(rows?)?;
         }
         Ok(())
     }
 
-    fn keep(&mut self, mut rows: Rows) -> Result<()> {
-        self.keys.refuse_repeats(&self.layout, &mut rows);
-        self.spool.put(&rows)?;
+    fn keep(&mut self, rows: Encoded) -> Result<()> {
+        let rows = self.keys.refuse_repeats(&self.layout, rows);
         self.tally.add(&self.layout, &rows);
         self.refusal = self.refusal.take().or_else(|| first_refusal(&self.layout, &rows, true));
+        self.bytes = self.bytes.saturating_add(rows.size());
+        if self.bytes <= JOB_BYTES {
+            self.first.push(rows);
+        } else {
+            self.spool.put(&rows)?;
+        }
         Ok(())
     }
 
@@ -93,20 +109,47 @@ impl Staged {
             return Err(Error::Input("some of its rows could not be staged".into()));
         }
         self.finish_all_but(0)?;
-        let Self { client, layout, watch, mut spool, tally, rows, refusal, keys, .. } = self;
-        drop(keys);
+        let Self {
+            client,
+            layout,
+            watch,
+            first,
+            mut spool,
+            tally,
+            rows,
+            refusal,
+            keys,
+            encoding,
+            ..
+        } = self;
+        drop((keys, encoding));
         let run = Run::new(&client, layout, watch, Some(tally));
         run.advance(rows, 0);
         if let Some(refusal) = refusal {
             run.stop(refusal);
         }
-        let mut before = Some(0);
-        let runs = std::iter::from_fn(move || {
-            let next = spool.next(before.take()?).transpose()?;
-            before = next.as_ref().ok().map(|rows| rows.before + 1);
-            Some(next.map_err(Error::from))
+        // The file is read on a thread of its own, a little ahead.
+        let (sender, mut runs) = tokio::sync::mpsc::channel(ENCODERS);
+        let reader = tokio::task::spawn_blocking(move || {
+            let mut before = 0;
+            while let Some(rows) = spool.next(before)? {
+                before = rows.before + 1;
+                if sender.blocking_send(rows).is_err() {
+                    break;
+                }
+            }
+            Ok::<_, io::Error>(())
         });
-        run.drive(stream::iter(runs)).await
+        run.drive(try_stream! {
+            for rows in first {
+                yield rows;
+            }
+            while let Some(rows) = runs.recv().await {
+                yield rows;
+            }
+            reader.await.map_err(io::Error::other)??;
+        })
+        .await
     }
 }
 

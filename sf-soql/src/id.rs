@@ -16,19 +16,31 @@ pub struct Id([u8; 18]);
 impl Id {
     /// Reads 15 characters, or 18 whose suffix matches.
     pub fn parse(text: &str) -> Result<Self, Error> {
-        let body = text.as_bytes().first_chunk::<15>().filter(|_| Self::is_well_formed(text));
-        let id = body.map(Self::with_suffix).ok_or(Error::InvalidId)?;
-        if id.0.starts_with(text.as_bytes()) { Ok(id) } else { Err(Error::InvalidId) }
+        Self::from_bytes(text.as_bytes()).ok_or(Error::InvalidId)
+    }
+
+    /// [`Id::parse`] for bytes that need not be text.
+    #[inline]
+    pub fn from_bytes(text: &[u8]) -> Option<Self> {
+        let (body, suffix) = text.split_first_chunk::<15>()?;
+        let id = Self::with_suffix(body);
+        (is_alphanumeric(body) && (suffix.is_empty() || suffix == &id.0[15..])).then_some(id)
     }
 
     /// Whether the text is 15 or 18 letters and digits, whatever its suffix.
     pub fn is_well_formed(text: &str) -> bool {
-        matches!(text.len(), 15 | 18) && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        matches!(text.len(), 15 | 18) && is_alphanumeric(text.as_bytes())
     }
 
     /// The 18 characters.
     pub fn as_str(&self) -> &str {
         str::from_utf8(&self.0).unwrap_or_default()
+    }
+
+    /// The 18 characters as bytes.
+    #[inline]
+    pub fn as_bytes(&self) -> &[u8; 18] {
+        &self.0
     }
 
     /// The first 15 characters as a base-62 number, for cutting ranges.
@@ -47,6 +59,7 @@ impl Id {
         Self::with_suffix(&body)
     }
 
+    #[inline]
     fn with_suffix(body: &[u8; 15]) -> Self {
         let mut id = [0; 18];
         id[..15].copy_from_slice(body);
@@ -59,6 +72,12 @@ impl Id {
         }
         Self(id)
     }
+}
+
+/// It looks at every byte, which compiles to a few vector instructions.
+#[inline]
+fn is_alphanumeric(text: &[u8]) -> bool {
+    text.iter().fold(true, |all, byte| all & byte.is_ascii_alphanumeric())
 }
 
 impl FromStr for Id {

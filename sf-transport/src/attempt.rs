@@ -144,12 +144,12 @@ impl Client {
         for (name, value) in &call.headers {
             request = request.header(*name, header_value(name, value)?);
         }
-        Ok(match &call.body {
-            Some(body) if body.len() > UPLOAD_PIECE_BYTES => request
-                .header(CONTENT_LENGTH, body.len())
-                .body(in_pieces(body.clone(), progress.clone())),
-            Some(body) => request.body(body.clone()),
-            None => request,
+        Ok(match &call.body[..] {
+            [] => request,
+            [body] if body.len() <= UPLOAD_PIECE_BYTES => request.body(body.clone()),
+            pieces => request
+                .header(CONTENT_LENGTH, pieces.iter().map(Bytes::len).sum::<usize>())
+                .body(watched(pieces.to_vec(), progress.clone())),
         })
     }
 
@@ -171,11 +171,15 @@ fn header_value(name: &str, value: &str) -> Result<HeaderValue> {
 }
 
 /// A body that reports each piece taken from it, so that a long upload is not taken for a stall.
-fn in_pieces(mut body: Bytes, progress: Arc<Notify>) -> reqwest::Body {
+fn watched(body: Vec<Bytes>, progress: Arc<Notify>) -> reqwest::Body {
+    let mut short = body.into_iter().flat_map(|mut rest| {
+        std::iter::from_fn(move || {
+            (!rest.is_empty()).then(|| rest.split_to(rest.len().min(UPLOAD_PIECE_BYTES)))
+        })
+    });
     let pieces = std::iter::from_fn(move || {
         progress.notify_one();
-        let piece = body.split_to(body.len().min(UPLOAD_PIECE_BYTES));
-        (!piece.is_empty()).then_some(Ok::<_, Infallible>(piece))
+        short.next().map(Ok::<_, Infallible>)
     });
     reqwest::Body::wrap_stream(futures::stream::iter(pieces))
 }

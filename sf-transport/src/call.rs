@@ -75,7 +75,8 @@ pub struct Call {
     pub(crate) method: Method,
     link: String,
     pub(crate) headers: Vec<(&'static str, String)>,
-    pub(crate) body: Option<Bytes>,
+    /// In pieces, or none.
+    pub(crate) body: Vec<Bytes>,
     pub(crate) replay: Replay,
     pub(crate) metered: bool,
     /// Whether it reads a query cursor, which may belong to an earlier session.
@@ -92,7 +93,7 @@ impl Call {
             method,
             link: link.into(),
             headers: Vec::new(),
-            body: None,
+            body: Vec::new(),
             replay,
             metered: false,
             reads_cursor: false,
@@ -120,8 +121,12 @@ impl Call {
     }
 
     /// Sets the body.
-    pub fn body(mut self, content_type: &str, body: impl Into<Bytes>) -> Self {
-        self.body = Some(body.into());
+    pub fn body(self, content_type: &str, body: impl Into<Bytes>) -> Self {
+        self.body_in_pieces(content_type, vec![body.into()])
+    }
+
+    pub(crate) fn body_in_pieces(mut self, content_type: &str, pieces: Vec<Bytes>) -> Self {
+        self.body = pieces;
         self.header("content-type", content_type)
     }
 

@@ -1,19 +1,14 @@
 // As a sink it hands every row to Rust; only then, as a source, does it let Rust send them.
 #include "write/operator.hpp"
 
-#include "duckdb/common/arrow/arrow_converter.hpp"
 #include "duckdb/execution/operator/projection/physical_projection.hpp"
 #include "duckdb/logging/log_manager.hpp"
 #include "duckdb/parallel/pipeline.hpp"
 #include "reader.hpp"
+#include "write/chunks.hpp"
 
 namespace duckdb::salesforce {
 namespace {
-
-// The connection's own settings would change the Arrow types.
-ClientProperties ArrowProperties(ClientContext &context) {
-    return {"UTC", ArrowOffsetSize::LARGE, false, false, false, ArrowFormatVersion::V1_0, &context};
-}
 
 struct Collecting : GlobalSinkState {
     explicit Collecting(rust::Box<Writer> writer) : writer(std::move(writer)) {}
@@ -53,9 +48,7 @@ public:
 
     unique_ptr<GlobalSinkState> GetGlobalSinkState(ClientContext &context) const override {
         ArrowSchemaWrapper schema;
-        auto properties = ArrowProperties(context);
-        ArrowConverter::ToArrowSchema(&schema.arrow_schema, children[0].get().GetTypes(), names,
-                                      properties);
+        ExportSchema(context, children[0].get().GetTypes(), names, schema.arrow_schema);
         return make_uniq<Collecting>(start_write(Host(context), statement, &schema.arrow_schema,
                                                  std::make_unique<JobLog>(*context.db)));
     }
@@ -63,9 +56,7 @@ public:
     SinkResultType Sink(ExecutionContext &context, DataChunk &chunk,
                         OperatorSinkInput &input) const override {
         ArrowArrayWrapper rows;
-        ArrowConverter::ToArrowArray(
-            chunk, &rows.arrow_array, ArrowProperties(context.client),
-            ArrowTypeExtensionData::GetExtensionTypes(context.client, chunk.GetTypes()));
+        ExportChunk(context.client, chunk, rows.arrow_array);
         push_rows(*input.global_state.Cast<Collecting>().writer, &rows.arrow_array);
         return SinkResultType::NEED_MORE_INPUT;
     }

@@ -6,14 +6,14 @@ use arrow_schema::DataType::{Boolean, Int64, Utf8};
 use arrow_schema::{Field, Schema};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
-use sf_sink::{JobRow, Report};
+use sf_sink::{JobRow, Outcomes, Report};
 
 use crate::error::Result;
 use crate::function::{Arguments, CATALOG, Function, Kind};
 use crate::reader::Rows;
 use crate::session::Session;
-use crate::source::{Row, Source, text_list, to_batch};
-use crate::write::LastWrites;
+use crate::source::{Row, Source, schema_of, text_list, to_batch};
+use crate::write::{Ended, LastWrites};
 
 const JOB_BATCH_ROWS: usize = 2048;
 
@@ -27,9 +27,14 @@ pub const WRITE_RESULTS: Function = Function {
     named: &[],
     bind: |session, arguments| {
         let report = LastWrites::get(session, arguments.text("catalog")?)?.and_then(|it| it.report);
-        Ok(Source::new(Report::outcome_schema(), move |_, _| {
-            let batches = report.as_ref().map(Report::outcome_batches);
-            Ok(Rows::new(stream::iter(batches.into_iter().flatten())))
+        Ok(Source::new(Outcomes::schema(), move |session, selected| {
+            let outcomes = match &report {
+                Some(report) if uses(&Outcomes::schema(), selected, &["id", "created"]) => {
+                    Some(session.block_on(report.outcomes())?)
+                }
+                report => report.as_ref().map(Report::outcomes_without_ids),
+            };
+            Ok(Rows::new(stream::iter(outcomes.into_iter().flat_map(Outcomes::batches))))
         }))
     },
 };
@@ -51,29 +56,14 @@ pub const JOB_RESULTS: Function = Function {
     ..WRITE_RESULTS
 };
 
+/// Ids may cost calls, which only a query that uses them should spend.
+fn uses(schema: &Schema, selected: &[usize], names: &[&str]) -> bool {
+    names.iter().any(|name| schema.index_of(name).is_ok_and(|index| selected.contains(&index)))
+}
+
 fn last_write(session: &Session, arguments: &Arguments) -> Result<Source> {
-    let row = LastWrites::get(session, arguments.text("catalog")?)?.and_then(|ended| {
-        let it = ended.report?;
-        let jobs: Vec<_> = it.jobs.iter().map(|job| &job.id).collect();
-        Some(json!([
-            it.object,
-            it.operation.to_string(),
-            it.api.to_string(),
-            it.dry_run,
-            it.rows,
-            it.written,
-            it.created,
-            it.refused,
-            it.not_sent,
-            it.unknown,
-            it.cells_cleared,
-            it.calls,
-            jobs,
-            it.reference_name,
-            ended.error.map(|error| error.message)
-        ]))
-    });
-    let columns = [
+    let ended = LastWrites::get(session, arguments.text("catalog")?)?;
+    let schema = schema_of(&[
         ("object", Utf8),
         ("operation", Utf8),
         ("api", Utf8),
@@ -89,8 +79,33 @@ fn last_write(session: &Session, arguments: &Arguments) -> Result<Source> {
         ("job_ids", text_list()),
         ("reference_name", Utf8),
         ("error", Utf8),
-    ];
-    Ok(Source::listing(&columns, move |_| Ok(row.iter().cloned().collect())))
+    ]);
+    Ok(Source::new(schema.clone(), move |session, selected| {
+        let mut rows = Vec::new();
+        if let Some(Ended { report: Some(it), error }) = &ended {
+            let created =
+                uses(&schema, selected, &["created"]).then(|| session.block_on(it.created()));
+            let jobs: Vec<_> = it.jobs.iter().map(|job| &job.id).collect();
+            rows.push(json!([
+                it.object,
+                it.operation.to_string(),
+                it.api.to_string(),
+                it.dry_run,
+                it.rows,
+                it.written,
+                created.transpose()?,
+                it.refused,
+                it.not_sent,
+                it.unknown,
+                it.cells_cleared,
+                it.calls,
+                jobs,
+                it.reference_name,
+                error.as_ref().map(|error| &error.message)
+            ]));
+        }
+        Ok(Rows::once(std::future::ready(to_batch(schema.clone(), &rows))))
+    }))
 }
 
 fn job_results(session: &Session, arguments: &Arguments) -> Result<Source> {

@@ -4,7 +4,7 @@ mod writer;
 
 use sf_sink::{Operation, Sink};
 
-pub use writer::{LastWrites, Sender, Writer};
+pub use writer::{Ended, LastWrites, Sender, Writer};
 
 use crate::bridge::write::ffi::{Verb, WriteStatement};
 use crate::error::{Class, Error, Result};

@@ -14,7 +14,8 @@ use crate::{
 
 pub(super) fn check_values(layout: &Layout, rows: &mut Rows) {
     for row in rows.rows.iter_mut().filter(|row| row.is_unsent()) {
-        let mut cells = layout.columns.iter().zip(cells(&rows.text[row.line.clone()]));
+        let mut cells =
+            layout.columns.iter().zip(cells(&rows.texts[row.text as usize][row.line.clone()]));
         let fault = cells.find_map(|(column, cell)| {
             let field = column.field.as_deref().filter(|_| !column.is_parent)?;
             fault(layout, column, field, cell)

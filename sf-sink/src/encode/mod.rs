@@ -1,46 +1,45 @@
 //! Turns record batches into [lines](crate::line), the one form that every API is fed from.
 
 mod check;
+mod digits;
+mod draft;
 mod kind;
 mod parse;
 mod source;
 mod spell;
 
 use arrow_array::RecordBatch;
-use base64::{Engine, engine::general_purpose::STANDARD_PAD_INDIFFERENT};
-use bytes::Bytes;
-use sf_transport::write::{Operation, RowError};
+use fearless_simd::{Level, Simd, dispatch};
+use sf_transport::write::RowError;
 
+use draft::Draft;
 pub(crate) use kind::{Class, Kind};
 pub(crate) use parse::parse_flag;
-use source::{Source, Value};
+use source::Source;
 
 use crate::{
     Error, Outcome, Result,
-    error::code,
-    layout::{Absent, Column, Layout},
-    line::CLEAR,
-    rows::{Row, Rows},
+    identity::Encoded,
+    layout::{Column, Layout},
+    rows::Rows,
 };
 
 /// Completes the sentence "the value ...". It never quotes the value.
 type Problem = &'static str;
 
-/// How many rows are encoded in one step.
-const SLICE_ROWS: usize = 2048;
+/// About how many cells are encoded in one step, which then takes a millisecond.
+const SLICE_CELLS: usize = 1 << 16;
+const MAX_SLICE_ROWS: usize = 8192;
 /// How many slices are encoded at once, on threads of their own.
 pub(crate) const ENCODERS: usize = 4;
-/// Bulk's limits in characters. A row that passes one could fail its whole batch.
-const MAX_BULK_LINE_BYTES: usize = 400_000;
-const MAX_BULK_CELL_BYTES: usize = 131_072;
-/// Four bytes for each character of the longest text field.
-const MAX_TEXT_BYTES: usize = 4 * 131_072;
-const MAX_FILE_BYTES: usize = 2 << 30;
+/// How many rows are filled side by side: a word of Arrow's validity bits.
+const TILE_ROWS: usize = 64;
 
 /// `batch` in pieces that are quick to encode.
 pub(crate) fn slices(batch: RecordBatch) -> impl Iterator<Item = RecordBatch> {
-    let rows = batch.num_rows();
-    (0..rows).step_by(SLICE_ROWS).map(move |start| batch.slice(start, SLICE_ROWS.min(rows - start)))
+    let (rows, columns) = (batch.num_rows(), batch.num_columns().max(1));
+    let step = SLICE_CELLS.div_ceil(columns).next_power_of_two().clamp(TILE_ROWS, MAX_SLICE_ROWS);
+    (0..rows).step_by(step).map(move |start| batch.slice(start, step.min(rows - start)))
 }
 
 pub(crate) fn check_columns(layout: &Layout, batch: &RecordBatch) -> Result<()> {
@@ -55,122 +54,73 @@ pub(crate) fn check_columns(layout: &Layout, batch: &RecordBatch) -> Result<()> 
 }
 
 /// Encodes `batch`, which follows `before` other rows. A row that cannot be sent comes out refused.
-pub(crate) fn encode(layout: &Layout, batch: &RecordBatch, before: u64) -> Result<Rows> {
+pub(crate) fn encode(layout: &Layout, batch: &RecordBatch, before: u64) -> Result<Encoded> {
     check_columns(layout, batch)?;
     let sources = layout.columns.iter().map(|column| Source::new(batch.column(column.input)));
     let sources: Vec<Source> =
         sources.collect::<Result<_, _>>().map_err(|e| Error::Input(e.into()))?;
-    let mut text = Vec::with_capacity(batch.num_rows() * sources.len() * 20);
-    let encode_row = |index| {
-        let mut line =
-            Line { text: &mut text, row: Row::default(), number: before + index as u64 + 1 };
-        line.write(layout, &sources, index);
-        line.row
-    };
-    let rows = (0..batch.num_rows()).map(encode_row).collect();
-    let mut rows = Rows { before, text: text.into(), rows };
+    let filled: Vec<_> = sources.iter().map(Source::filled).collect();
+    let count = batch.num_rows();
+    let (mut text, mut rows) = (Vec::new(), Vec::with_capacity(count));
+    let mut drafts: Vec<Draft> = (0..count.min(TILE_ROWS)).map(|_| Draft::default()).collect();
+    for (tile, first) in (0..count).step_by(TILE_ROWS).enumerate() {
+        let drafts = &mut drafts[..TILE_ROWS.min(count - first)];
+        let columns = layout.columns.iter().zip(&sources).zip(filled.iter().map(|bits| bits[tile]));
+        dispatch!(Level::new(), simd => fill(simd, drafts, columns, before, first));
+        rows.extend(drafts.iter_mut().map(|draft| draft.finish(layout, &mut text)));
+        if tile == 0 {
+            text.reserve(text.len().min(64 << 10) * (count / TILE_ROWS) * 9 / 8);
+        }
+    }
+    text.shrink_to_fit();
+    let mut rows = Rows { before, texts: vec![text.into()], rows };
     if layout.options.dry_run {
         check::check_values(layout, &mut rows);
     }
-    Ok(rows)
+    Ok(Encoded::new(layout, rows))
 }
 
-/// A row being encoded.
-struct Line<'a> {
-    text: &'a mut Vec<u8>,
-    row: Row,
-    number: u64,
-}
-
-impl Line<'_> {
-    fn write(&mut self, layout: &Layout, sources: &[Source], index: usize) {
-        let start = self.text.len();
-        for (column, source) in layout.columns.iter().zip(sources) {
-            let cell = self.text.len();
-            if let Err(problem) = self.cell(column, source, index) {
-                self.text.truncate(cell);
-                let code = if problem == NO_KEY { code::MISSING_KEY } else { code::INVALID_VALUE };
-                self.row.outcome = refusal(code, column, problem);
-                break;
+/// Encodes the rows from `first` on into `drafts`. Column by column, a processor foresees what each
+/// cell needs; row by row it cannot. With each column come the bits of its values that are not null.
+#[inline(always)]
+fn fill<'a, S: Simd>(
+    simd: S,
+    drafts: &mut [Draft],
+    columns: impl Iterator<Item = ((&'a Column, &'a Source), u64)>,
+    before: u64,
+    first: usize,
+) {
+    let mut unrefused = u64::MAX >> (TILE_ROWS - drafts.len());
+    for ((column, source), filled) in columns {
+        let (values, nulls) = (unrefused & filled, unrefused & !filled);
+        let mut note = |place: usize, taken: bool| {
+            if !taken {
+                unrefused &= !(1 << place);
             }
-            self.text.push(b',');
+        };
+        for place in ones(nulls) {
+            note(place, drafts[place].null(column));
         }
-        match self.text.len() - start {
-            0 => {}
-            // A line with nothing on it would not count as a row.
-            1 => drop(self.text.splice(start.., *b"\"\"")),
-            _ => drop(self.text.pop()),
-        }
-        self.text.push(b'\n');
-        self.row.line = start..self.text.len();
-        self.row.rest_only |= self.row.line.len() > MAX_BULK_LINE_BYTES;
-        if layout.operation == Operation::Insert {
-            self.row.cleared = 0;
-        } else if self.row.is_unsent() && self.is_foreign(layout) {
-            let problem = "is the Id of another object's record";
-            self.row.outcome = refusal(code::INVALID_VALUE, &layout.columns[0], problem);
-        }
-    }
-
-    /// REST would delete a record of any object.
-    fn is_foreign(&self, layout: &Layout) -> bool {
-        let prefix = layout.object.key_prefix.as_ref().filter(|_| layout.columns[0].name == "Id");
-        prefix
-            .is_some_and(|prefix| !self.text[self.row.line.clone()].starts_with(prefix.as_bytes()))
-    }
-
-    #[inline(always)]
-    fn cell(&mut self, column: &Column, source: &Source, index: usize) -> Result<(), Problem> {
-        let mut value = source.value(index);
-        match value {
-            Value::Null => return self.absent(column.null),
-            Value::Text(text) => match trimmed(text.as_bytes()) {
-                [] => return self.absent(column.blank),
-                _ if column.only_nulls => return Ok(()),
-                base64 if column.kind == Kind::File => return self.file(decode(base64)?),
-                _ if text.len() > MAX_TEXT_BYTES => return Err("is longer than any field"),
-                stored => {
-                    // Bulk has no way to say the text that means null.
-                    self.row.rest_only |=
-                        stored.eq_ignore_ascii_case(CLEAR) || text.len() > MAX_BULK_CELL_BYTES;
-                    // A padded key might miss the stored one, and make a second record.
-                    if stored.len() < text.len() && column.is_matched() {
-                        value = Value::Text(text.trim_matches(|c| c <= ' '));
-                    }
-                }
+        source.values(
+            ones(values).map(|place| first + place),
+            #[inline(always)]
+            |row, value| {
+                let binary = || (before + row as u64 + 1, source.file(row));
+                note(row - first, drafts[row - first].value(simd, column, value, binary));
             },
-            _ if column.only_nulls => return Ok(()),
-            Value::Binary => return self.file(source.file(index)),
-            _ => {}
-        }
-        spell::spell(column.kind, value, self.text)
-    }
-
-    #[inline(always)]
-    fn absent(&mut self, absent: Absent) -> Result<(), Problem> {
-        match absent {
-            Absent::Keep => return Ok(()),
-            Absent::Refuse => return Err(NO_KEY),
-            Absent::Clear => self.text.extend_from_slice(CLEAR),
-            Absent::Uncheck => self.text.extend_from_slice(b"false"),
-        }
-        self.row.cleared = self.row.cleared.saturating_add(1);
-        Ok(())
-    }
-
-    /// The cell names the file as a zip batch does.
-    fn file(&mut self, content: Bytes) -> Result<(), Problem> {
-        if content.len() > MAX_FILE_BYTES {
-            return Err("is larger than the 2 GB that Salesforce takes");
-        }
-        self.text.push(b'#');
-        self.text.extend_from_slice(itoa::Buffer::new().format(self.number).as_bytes());
-        self.row.file = Some(Box::new(content));
-        Ok(())
+        );
     }
 }
 
-const NO_KEY: Problem = "is missing, and it is the row's key";
+/// The places of the bits that are set.
+#[inline(always)]
+pub(crate) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        place
+    })
+}
 
 pub(crate) fn refusal(code: &str, column: &Column, problem: &str) -> Outcome {
     let (message, fields) = (format!("the value {problem}"), vec![column.name.clone()]);
@@ -187,10 +137,4 @@ pub(crate) fn trimmed(mut text: &[u8]) -> &[u8] {
         text = rest;
     }
     text
-}
-
-fn decode(base64: &[u8]) -> Result<Bytes, Problem> {
-    let unwrapped: Vec<u8> =
-        base64.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect();
-    STANDARD_PAD_INDIFFERENT.decode(unwrapped).map(Bytes::from).map_err(|_| "is not base64")
 }

@@ -12,11 +12,11 @@ use super::Class;
 
 pub(super) const DAY_SECONDS: i64 = 86_400;
 
-/// One cell.
+/// A cell that is not null.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Value<'a> {
-    Null,
-    Text(&'a str),
+    /// The text, and its column's bytes from there on, which may be read past its end.
+    Text(&'a str, &'a [u8]),
     Bool(bool),
     Float(f64),
     /// The digits, and how many of them follow the point.
@@ -27,6 +27,12 @@ pub(super) enum Value<'a> {
     Time(i64, u32),
     /// To be had from [`Source::file`].
     Binary,
+}
+
+impl<'a> Value<'a> {
+    pub(super) fn text(text: &'a str) -> Self {
+        Self::Text(text, text.as_bytes())
+    }
 }
 
 pub(super) enum Source {
@@ -66,25 +72,54 @@ impl Source {
         })
     }
 
+    /// A bit for each row that has a value, 64 rows to a word.
+    pub(super) fn filled(&self) -> Vec<u64> {
+        let array: &dyn Array = match self {
+            Self::Text(a) => a,
+            Self::Bool(a) => a,
+            Self::Float(a) => a,
+            Self::Decimal(a) => a,
+            Self::Int(a) | Self::Days(a) | Self::Instant(a, _) | Self::Time(a, _) => a,
+            Self::Binary(a) => a,
+        };
+        match array.nulls() {
+            Some(nulls) => nulls.inner().bit_chunks().iter_padded().collect(),
+            None => vec![u64::MAX; array.len().div_ceil(64)],
+        }
+    }
+
+    /// Hands `each` the values of these rows. Each type gets a loop of its own.
     #[inline(always)]
-    pub(super) fn value(&self, row: usize) -> Value<'_> {
+    pub(super) fn values(
+        &self,
+        rows: impl Iterator<Item = usize>,
+        mut each: impl FnMut(usize, Value<'_>),
+    ) {
+        macro_rules! each {
+            (|$row:ident| $value:expr) => {
+                for $row in rows {
+                    each($row, $value);
+                }
+            };
+        }
         match self {
-            Self::Text(a) if a.is_valid(row) => Value::Text(a.value(row)),
-            Self::Bool(a) if a.is_valid(row) => Value::Bool(a.value(row)),
-            Self::Int(a) if a.is_valid(row) => Value::Decimal(a.value(row).into(), 0),
-            Self::Float(a) if a.is_valid(row) => Value::Float(a.value(row)),
-            Self::Decimal(a) if a.is_valid(row) => Value::Decimal(a.value(row), a.scale()),
-            Self::Days(a) if a.is_valid(row) => Value::Instant(a.value(row) * DAY_SECONDS, 0),
-            Self::Instant(a, unit) if a.is_valid(row) => {
+            Self::Text(a) => each!(|row| {
+                Value::Text(a.value(row), &a.value_data()[a.value_offsets()[row] as usize..])
+            }),
+            Self::Bool(a) => each!(|row| Value::Bool(a.value(row))),
+            Self::Int(a) => each!(|row| Value::Decimal(a.value(row).into(), 0)),
+            Self::Float(a) => each!(|row| Value::Float(a.value(row))),
+            Self::Decimal(a) => each!(|row| Value::Decimal(a.value(row), a.scale())),
+            Self::Days(a) => each!(|row| Value::Instant(a.value(row) * DAY_SECONDS, 0)),
+            Self::Instant(a, unit) => each!(|row| {
                 let (seconds, nanos) = split(a.value(row), *unit);
                 Value::Instant(seconds, nanos)
-            }
-            Self::Time(a, unit) if a.is_valid(row) => {
+            }),
+            Self::Time(a, unit) => each!(|row| {
                 let (seconds, nanos) = split(a.value(row), *unit);
                 Value::Time(seconds, nanos)
-            }
-            Self::Binary(a) if a.is_valid(row) && a.value_length(row) > 0 => Value::Binary,
-            _ => Value::Null,
+            }),
+            Self::Binary(_) => each!(|row| Value::Binary),
         }
     }
 

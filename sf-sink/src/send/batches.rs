@@ -53,7 +53,7 @@ impl Run {
         chosen: &[usize],
     ) -> Result<Option<(Arc<BatchJob>, String)>> {
         self.allowance().await?.take(1)?;
-        let mut content = parcel.csv(&self.layout.header, chosen);
+        let mut content = Bytes::from(parcel.csv(&self.layout.header, chosen).concat());
         if self.layout.file_column().is_some() {
             content = zipped(&content, parcel, chosen)
                 .map_err(|error| Error::Invalid(format!("cannot make a zip batch: {error}")))?;

@@ -1,8 +1,9 @@
 //! Reads Bulk 2.0 results, which come in any order, and ties them to rows by what they echo.
 
-use std::{collections::hash_map::Entry, sync::Arc};
+use std::sync::Arc;
 
 use futures::TryStreamExt;
+use indexmap::{IndexMap, map::Entry};
 use sf_transport::{
     ByteStream, Error, JobState, Result,
     write::{IngestJob, IngestResults},
@@ -10,7 +11,7 @@ use sf_transport::{
 
 use crate::{
     Outcome,
-    identity::{Digest, DigestMap, Digester},
+    identity::{ByDigest, Digest, Digester},
     layout::Layout,
     line::{Cell, Lines, cells},
     rows::Rows,
@@ -145,7 +146,9 @@ struct Group {
 pub(super) struct Matcher<'a> {
     layout: &'a Layout,
     digester: Digester,
-    groups: DigestMap<Group>,
+    groups: IndexMap<Digest, Group, ByDigest>,
+    /// The place of the latest result's group.
+    latest: usize,
     /// For each row, the next of its group.
     next: Vec<u32>,
     unmatched: usize,
@@ -160,7 +163,8 @@ impl<'a> Matcher<'a> {
         let mut matcher = Self {
             layout,
             digester: Digester::default(),
-            groups: DigestMap::with_capacity_and_hasher(chosen.len(), Default::default()),
+            groups: IndexMap::with_capacity_and_hasher(chosen.len(), Default::default()),
+            latest: 0,
             next: vec![NONE; parcel.rows.len()],
             unmatched: chosen.len(),
             noted: Vec::new(),
@@ -213,7 +217,16 @@ impl<'a> Matcher<'a> {
 
     pub(super) fn assign(&mut self, parcel: &mut Rows) {
         for (digest, outcome) in self.noted.drain(..) {
-            let Some(group) = self.groups.get_mut(&digest) else { continue };
+            // Results mostly come in runs, and a neighbour is in the cache while the table is not.
+            let neighbour =
+                [self.latest + 1, self.latest.wrapping_sub(1)].into_iter().find(|place| {
+                    self.groups.get_index(*place).is_some_and(|(known, _)| *known == digest)
+                });
+            let Some(place) = neighbour.or_else(|| self.groups.get_index_of(&digest)) else {
+                continue;
+            };
+            self.latest = place;
+            let group = &mut self.groups[place];
             if group.waiting != NONE {
                 parcel.rows[group.waiting as usize].outcome = outcome;
                 group.waiting = self.next[group.waiting as usize];

@@ -1,10 +1,16 @@
 //! A parcel as one Bulk 2.0 job.
 
-use futures::future::join;
-use sf_transport::{Error, Result, write::IngestJob};
+use sf_transport::{Client, Error, Result, write::IngestJob};
 
 use super::echoes::{Echoes, FILES, Matcher, check_listed};
-use crate::{Api, Outcome, route::BATCH_ROWS, rows::Rows, run::Run};
+use crate::{
+    Api, Outcome,
+    layout::Layout,
+    outcomes::{Unread, WRITTEN_WITHOUT_ID},
+    route::BATCH_ROWS,
+    rows::Rows,
+    run::Run,
+};
 
 impl Run {
     pub(super) async fn send_job(
@@ -21,15 +27,8 @@ impl Run {
             }
             return Err(error);
         }
-        let return_ids = self.layout.options.return_ids;
-        let index = |parcel: &Rows| Matcher::new(&self.layout, parcel, chosen);
-        // The rows are indexed during the wait for the first poll.
         let following = self.follow(&mut job, chosen.len(), reported);
-        let (followed, mut indexed) =
-            join(self.watch.cancel.run_until_cancelled(following), async {
-                return_ids.then(|| index(parcel))
-            })
-            .await;
+        let followed = self.watch.cancel.run_until_cancelled(following).await;
         if let Some(Err(error)) = followed {
             self.stop(error.into());
         }
@@ -39,19 +38,16 @@ impl Run {
         if let Some(failure) = job.failure() {
             self.stop(failure.into());
         }
-        if !return_ids && job.wrote_all(chosen.len() as u64) {
-            parcel.settle(chosen, &Outcome::Written { id: None, created: None });
-            return Ok(());
+        // Only keys are kept, so rows without one must meet their results now.
+        let have_keys = || chosen.iter().all(|index| parcel.rows[*index].key_length > 0);
+        if !(job.wrote_all(chosen.len() as u64) && have_keys()) {
+            return match_results(&self.client, &self.layout, &job, parcel, chosen).await;
         }
-        let mut retry = self.client.retry();
-        loop {
-            let mut matcher = indexed.take().unwrap_or_else(|| index(parcel));
-            match collect(&job, &mut matcher, parcel).await {
-                Err(error @ Error::Malformed { .. }) => retry.after(error).await?,
-                collected => return collected,
-            }
-            parcel.settle(chosen, &Outcome::Unknown(None));
-        }
+        parcel.settle(chosen, &WRITTEN_WITHOUT_ID);
+        let (client, layout) = (self.client.clone(), self.layout.clone());
+        let rows = parcel.before..parcel.before + parcel.rows.len() as u64;
+        self.ledger.unread.lock().await.push(Unread { client, layout, job, rows });
+        Ok(())
     }
 
     /// Opens a job and uploads the rows. `None` if the write stopped first, and nothing was
@@ -88,6 +84,24 @@ impl Run {
             self.advance(0, news);
         }
         Ok(())
+    }
+}
+
+/// Gives the chosen rows, which an ended job was sent, the outcomes in its results.
+pub(crate) async fn match_results(
+    client: &Client,
+    layout: &Layout,
+    job: &IngestJob,
+    parcel: &mut Rows,
+    chosen: &[usize],
+) -> Result<()> {
+    let mut retry = client.retry();
+    loop {
+        match collect(job, &mut Matcher::new(layout, parcel, chosen), parcel).await {
+            Err(error @ Error::Malformed { .. }) => retry.after(error).await?,
+            collected => return collected,
+        }
+        parcel.settle(chosen, &Outcome::Unknown(None));
     }
 }
 

@@ -18,6 +18,7 @@ use tokio::sync::{Mutex, OnceCell};
 
 pub(crate) use batches::{REQUEST_FILE, batch_outcomes};
 pub(crate) use echoes::{Echo, Echoes, FILES, check_listed};
+pub(crate) use ingest::match_results;
 
 use crate::{
     Api,
@@ -102,19 +103,20 @@ impl Run {
         }
     }
 
-    /// Sends the rows that `api` can carry by it, and the others by REST.
+    /// Sends those rows of `bulk` that `api` can carry by it, and the others by REST.
     async fn send(
         &self,
         api: Api,
         parcel: &mut Rows,
-        chosen: Vec<usize>,
+        mut bulk: Vec<usize>,
         reported: &mut u64,
     ) -> Result<()> {
         let capacity = Capacity::of(api, &self.layout);
         let only_bulk = self.layout.operation == Operation::HardDelete;
-        let (bulk, mut rest): (Vec<usize>, Vec<usize>) = chosen.into_iter().partition(|index| {
-            only_bulk || api != Api::Rest && capacity.takes(&parcel.rows[*index])
-        });
+        let goes_by_rest = |index: &mut usize| {
+            !only_bulk && (api == Api::Rest || !capacity.takes(&parcel.rows[*index]))
+        };
+        let mut rest: Vec<usize> = bulk.extract_if(.., goes_by_rest).collect();
         if !bulk.is_empty() && !self.stopped.is_cancelled() {
             let sent = match api {
                 Api::Bulk1 => self.send_batch(parcel, &bulk).await,

@@ -21,8 +21,8 @@ async fn results_in_another_order_are_tied_to_their_rows() {
             .await
             .unwrap();
         assert_eq!(summary(&report), ["written", INVALID, "written"], "{api}");
-        org.assert_agrees_with(&report);
-        let rows = outcomes(&report);
+        org.assert_agrees_with(&report).await;
+        let rows = outcomes(&report).await;
         assert_eq!([rows[0].created(), rows[2].created()], [Some(true), Some(false)]);
         let error = rows[1].error().unwrap();
         assert_eq!(
@@ -30,24 +30,44 @@ async fn results_in_another_order_are_tied_to_their_rows() {
             ("Sizes are not negative.", &["Size__c".to_owned()][..])
         );
 
-        let table = report.outcome_batches().next().unwrap().unwrap();
+        let table = report.outcomes_without_ids().batches().next().unwrap().unwrap();
         assert_eq!(table["key"].as_string::<i32>().value(1), "K1");
         assert_eq!(table["reference_name"].as_string::<i32>().value(2), "nightly");
     }
 }
 
 #[tokio::test]
-async fn without_return_ids_results_are_fetched_only_if_a_row_was_refused() {
-    let (org, options) = (Org::start(), "api=bulk on_error=skip return_ids=false");
-    let report = org.upsert(options, keyed(3, &[])).await.unwrap();
-    assert_eq!(summary(&report), ["written"; 3]);
-    assert_eq!(org.items(), 3);
-    assert_eq!((outcomes(&report)[0].id(), org.count(Route::IngestResults)), (None, 0));
-
+async fn a_job_that_wrote_every_row_is_asked_for_its_ids_once_and_only_on_demand() {
     let org = Org::start();
-    let report = org.upsert(options, keyed(3, &[1])).await.unwrap();
-    assert_eq!(summary(&report), ["written", INVALID, "written"]);
-    org.assert_agrees_with(&report);
+    org.insert(ITEM, json!({"Key__c": "k2"})).unwrap();
+    let report = org.upsert("api=bulk", keyed(2500, &[])).await.unwrap();
+    assert_eq!(summary(&report), ["written"; 2500]);
+    assert_eq!((org.items(), org.count(Route::IngestResults)), (2500, 0));
+
+    org.assert_agrees_with(&report.clone()).await;
+    assert_eq!(report.created().await.unwrap(), 2499);
+    assert_eq!(org.count(Route::IngestResults), 1);
+    assert!(report.outcomes_without_ids().all(|row| row.unwrap().outcome.id().is_none()));
+}
+
+#[tokio::test]
+async fn ids_that_cannot_be_fetched_are_an_error_and_can_be_asked_for_again() {
+    let org = Org::start();
+    // One row is refused here and one goes by REST, so the job has a part of the rows.
+    let rows = batch([
+        ("Key__c", text(["K0", "K0", "K2", "K3"])),
+        ("Name", text(["N0", "N1", "N2", "N3"])),
+        ("Note__c", text(["a", "b", "#N/A", "d"])),
+    ]);
+    org.edit(|org| org.add_field(ITEM, Field::text("Note__c"))).unwrap();
+    let report = org.upsert("api=bulk on_error=skip", rows).await.unwrap();
+    org.inject(Rule::new(Fault::TruncateAtRow(0.8)).on(Route::IngestResults).always());
+    let error = report.outcomes().await.unwrap_err();
+    assert!(error.to_string().contains("lists 1 of 2 processed rows"), "{error}");
+    assert_eq!(summary(&report), ["written", "REPEATED_KEY", "written", "written"]);
+
+    org.clear_faults();
+    org.assert_agrees_with(&report).await;
 }
 
 #[tokio::test]
@@ -62,7 +82,7 @@ async fn numeric_keys_match_their_respelled_echoes() {
     let report =
         org.write(ITEM, "operation=upsert external_id=Number__c api=bulk", rows).await.unwrap();
     assert_eq!(report.written, 3);
-    org.assert_agrees_with(&report);
+    org.assert_agrees_with(&report).await;
 }
 
 #[tokio::test]
@@ -73,7 +93,8 @@ async fn bulk2_rows_without_a_key_match_by_all_their_cells() {
         ("Text__c", text(["twin", "twin", " c ", "d\"\n"])),
     ]);
     let report = org.write("AllTypes__c", "operation=insert api=bulk", rows).await.unwrap();
-    let ids: Vec<_> = outcomes(&report).iter().map(|outcome| *outcome.id().unwrap()).collect();
+    let ids: Vec<_> =
+        outcomes(&report).await.iter().map(|outcome| *outcome.id().unwrap()).collect();
     assert_ne!(ids[0], ids[1]);
     for (id, text) in ids.iter().zip(["twin", "twin", "c", "d\""]) {
         assert_eq!(org.values("Text__c", &format!("AllTypes__c WHERE Id = '{id}'")), [text]);
@@ -91,13 +112,19 @@ async fn rows_whose_echoes_cannot_be_told_apart_are_unknown() {
 }
 
 #[tokio::test]
-async fn an_echo_that_names_another_row_leaves_both_unknown() {
+async fn an_echo_that_names_another_row_gives_neither_an_outcome() {
+    let confusion = Fault::Rewrite { from: "K1".into(), to: "K0".into() };
     let org = Org::start();
-    org.inject(
-        Rule::new(Fault::Rewrite { from: "K1".into(), to: "K0".into() }).on(Route::IngestResults),
-    );
-    let error = org.upsert("api=bulk", keyed(3, &[])).await.unwrap_err();
-    assert_eq!(summary(error.report().unwrap()), ["unknown", "unknown", "written"]);
+    org.inject(Rule::new(confusion.clone()).on(Route::IngestResults));
+    let error = org.upsert("api=bulk on_error=skip", keyed(4, &[3])).await.unwrap_err();
+    assert_eq!(summary(error.report().unwrap()), ["unknown", "unknown", "written", INVALID]);
+
+    // Where the job's totals show that both were written, only their Ids are in doubt.
+    let org = Org::start();
+    org.inject(Rule::new(confusion).on(Route::IngestResults));
+    let rows = outcomes(&org.upsert("api=bulk", keyed(3, &[])).await.unwrap()).await;
+    let known: Vec<_> = rows.iter().map(|row| (row.status(), row.id().is_some())).collect();
+    assert_eq!(known, [("written", false), ("written", false), ("written", true)]);
 }
 
 #[tokio::test]
@@ -118,7 +145,7 @@ async fn failed_and_aborted_jobs_account_for_every_row() {
             error.to_string().contains(cause) && error.to_string().contains(&report.jobs[0].id),
             "{error}"
         );
-        org.assert_agrees_with(report);
+        org.assert_agrees_with(report).await;
     }
 }
 
@@ -141,7 +168,7 @@ async fn locked_rows_are_sent_again() {
             .await
             .unwrap();
         assert_eq!(report.written, rows as u64, "{api}");
-        org.assert_agrees_with(&report);
+        org.assert_agrees_with(&report).await;
     }
 }
 
@@ -174,7 +201,10 @@ async fn job_ids_come_before_the_upload_and_let_another_client_fetch_the_outcome
             job_outcomes(later.client(), &report.jobs[0].id).try_collect().await.unwrap();
         rows.sort_by(|a, b| a.values.cmp(&b.values));
         assert_eq!((&*rows[1].columns[0], &*rows[1].values[0]), ("Key__c", "K1"));
-        assert_eq!(rows.into_iter().map(|row| row.outcome).collect::<Vec<_>>(), outcomes(&report));
+        assert_eq!(
+            rows.into_iter().map(|row| row.outcome).collect::<Vec<_>>(),
+            outcomes(&report).await
+        );
     }
 }
 
@@ -203,5 +233,5 @@ async fn an_error_message_quotes_no_value() {
         .unwrap_err();
     assert!(error.to_string().contains("row 1 was refused: STRING_TOO_LONG in Name"), "{error}");
     assert!(!error.to_string().contains("secret"));
-    assert!(outcomes(error.report().unwrap())[0].error().unwrap().message.contains("secret"));
+    assert!(outcomes(error.report().unwrap()).await[0].error().unwrap().message.contains("secret"));
 }

@@ -131,7 +131,7 @@ async fn keys_differ_by_case_only_where_the_field_says_so() {
     let options = "operation=upsert external_id=Code__c api=bulk";
     let report =
         org.write("AllTypes__c", options, batch([("Code__c", text(["k", "K"]))])).await.unwrap();
-    assert_eq!(report.created, 2);
+    assert_eq!(report.created().await.unwrap(), 2);
     let id = org.insert(ITEM, json!({})).unwrap();
     let rows = batch([("Id", text([&id, &id[..15]])), ("Name", text(["a", "b"]))]);
     let report = org.write(ITEM, "operation=update on_error=skip", rows).await.unwrap();

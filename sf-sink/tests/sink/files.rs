@@ -22,7 +22,7 @@ fn attachments(org: &Org, body: ArrayRef) -> RecordBatch {
 }
 
 async fn assert_stored(org: &Org, report: &Report, field: &str, files: &[Vec<u8>]) {
-    for (outcome, file) in outcomes(report).iter().zip(files) {
+    for (outcome, file) in outcomes(report).await.iter().zip(files) {
         let stored = sf_scan::open_file(
             &org.metadata,
             &report.object,
@@ -78,7 +78,7 @@ async fn zips_keep_to_ten_megabytes_and_a_larger_file_goes_by_multipart() {
     assert_eq!((org.count(Route::BatchAdd), org.count(Route::SaveRecord)), (2, 1));
     assert_stored(&org, &report, "Body", &files).await;
 
-    let id = *outcomes(&report)[0].id().unwrap();
+    let id = *outcomes(&report).await[0].id().unwrap();
     let rows = batch([("Id", text([id.as_str()])), ("Body", binary(&files[1..2]))]);
     let report = org.write("Attachment", "operation=update", rows).await.unwrap();
     assert_stored(&org, &report, "Body", &files[1..2]).await;

@@ -33,7 +33,7 @@ async fn an_insert_that_was_certainly_refused_is_repeated() {
                 .write(ITEM, &format!("operation=insert api={api}"), named(3, &[]))
                 .await
                 .unwrap();
-            org.assert_agrees_with(&report);
+            org.assert_agrees_with(&report).await;
             assert_eq!(org.count(route), 2);
         }
     }
@@ -53,7 +53,7 @@ async fn bulk_inserts_survive_a_lost_request_or_reply_at_every_step() {
             let options = format!("operation=insert api={api} max_records_per_batch=4");
             let report = org.write(ITEM, &options, named(10, &[])).await.unwrap();
             assert_eq!(report.written, 10, "{fault:?} on {route:?}");
-            org.assert_agrees_with(&report);
+            org.assert_agrees_with(&report).await;
             assert!(org.requests().iter().any(|request| request.fault.is_some()));
         }
     }
@@ -78,7 +78,8 @@ async fn results_that_end_early_are_fetched_again() {
             org.inject(Rule::new(fault).on(route));
             org.assert_agrees_with(
                 &org.upsert(&format!("api={api}"), keyed(30, &[])).await.unwrap(),
-            );
+            )
+            .await;
         }
     }
 }
@@ -88,8 +89,8 @@ async fn a_repeated_upsert_does_not_claim_to_know_what_it_created() {
     let org = Org::start();
     org.inject(Rule::new(Fault::LoseReply).on(Route::Save));
     let report = org.upsert("", keyed(1, &[])).await.unwrap();
-    org.assert_agrees_with(&report);
-    assert_eq!(outcomes(&report)[0].created(), None);
+    org.assert_agrees_with(&report).await;
+    assert_eq!(outcomes(&report).await[0].created(), None);
 }
 
 #[tokio::test]
@@ -99,7 +100,8 @@ async fn a_row_that_is_locked_after_a_lost_reply_is_never_called_refused() {
         org.inject(Rule::new(Fault::LoseReply).on(Route::Save));
         org.inject(Rule::new(Fault::LockRows(1)).times(locks));
         let ended = org.upsert("on_error=skip", keyed(1, &[])).await;
-        let outcome = &outcomes(ended.as_ref().unwrap_or_else(|error| error.report().unwrap()))[0];
+        let outcome =
+            &outcomes(ended.as_ref().unwrap_or_else(|error| error.report().unwrap())).await[0];
         assert_eq!((outcome.status(), outcome.created(), org.items()), (status, None, 1));
     }
 }
@@ -128,7 +130,7 @@ async fn a_repeated_delete_counts_the_first_one() {
     let id = org.insert(ITEM, json!({})).unwrap();
     org.inject(Rule::new(Fault::LoseReply).on(Route::Save));
     let report = org.write(ITEM, "operation=delete", batch([("Id", text([&id]))])).await.unwrap();
-    assert_eq!(outcomes(&report)[0].id().unwrap().as_str(), id);
+    assert_eq!(outcomes(&report).await[0].id().unwrap().as_str(), id);
 }
 
 #[tokio::test]
@@ -153,6 +155,6 @@ async fn under_random_faults_the_account_is_true() {
         let ended = org.write(ITEM, &options, rows).await;
         let report: &Report = ended.as_ref().unwrap_or_else(|error| error.report().unwrap());
         assert_eq!(ended.is_ok(), totals(report) == [448, 2, 0, 0], "seed {seed}: {ended:?}");
-        org.assert_agrees_with(report);
+        org.assert_agrees_with(report).await;
     }
 }

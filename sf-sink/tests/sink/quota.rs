@@ -28,7 +28,7 @@ async fn a_streamed_write_stops_at_the_reserve() {
         let error = org.upsert(options, keyed(rows, &[])).await.unwrap_err();
         assert!(error.to_string().contains("reserve"), "{error}");
         assert!(org.api_usage() <= most);
-        org.assert_agrees_with(error.report().unwrap());
+        org.assert_agrees_with(error.report().unwrap()).await;
     }
 }
 

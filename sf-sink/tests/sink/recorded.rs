@@ -10,8 +10,8 @@ fn serve(org: &Org, route: Route, path: &str, file: &str) {
     org.inject(Rule::new(Fault::reply(200, &body.unwrap())).on(route).containing(path).always());
 }
 
-fn ids(report: &sf_sink::Report) -> Vec<String> {
-    outcomes(report).iter().map(|outcome| outcome.id().unwrap().to_string()).collect()
+async fn ids(report: &sf_sink::Report) -> Vec<String> {
+    outcomes(report).await.iter().map(|outcome| outcome.id().unwrap().to_string()).collect()
 }
 
 #[tokio::test]
@@ -20,17 +20,23 @@ async fn collections_results_are_read() {
     let org = Org::start();
     serve(&org, Route::Save, "Key__c", "collections/upsert.json");
     let report = org.upsert("", keyed(16, &[])).await.unwrap();
-    assert_eq!((report.created, &*ids(&report)[15]), (16, "0035500001H9ka9AAB"));
+    assert_eq!(
+        (report.created().await.unwrap(), &*ids(&report).await[15]),
+        (16, "0035500001H9ka9AAB")
+    );
 
     serve(&org, Route::Save, "", "collections/insert.json");
     let report = org.write(ITEM, "operation=insert", named(6, &[])).await.unwrap();
-    assert_eq!((report.created, &*ids(&report)[0]), (6, "001Da00000xnAkBIAU"));
+    assert_eq!(
+        (report.created().await.unwrap(), &*ids(&report).await[0]),
+        (6, "001Da00000xnAkBIAU")
+    );
 
     org.clear_faults();
     serve(&org, Route::Save, "", "collections/insert-all-or-none.json");
     let report = org.write(ITEM, "operation=insert on_error=skip", named(2, &[])).await.unwrap();
     assert_eq!(summary(&report), ["REQUIRED_FIELD_MISSING", "ALL_OR_NONE_OPERATION_ROLLED_BACK"]);
-    assert_eq!(outcomes(&report)[0].error().unwrap().fields, ["LastName"]);
+    assert_eq!(outcomes(&report).await[0].error().unwrap().fields, ["LastName"]);
 }
 
 #[tokio::test]
@@ -41,7 +47,7 @@ async fn bulk2_results_are_matched_by_their_echoes() {
     let org = Org::start();
     serve(&org, Route::IngestResults, "successful", "bulk2-ingest/successful-results.csv");
     let report = org.write("Account", options, rows()).await.unwrap();
-    assert_eq!(ids(&report), ["0011v00001rlVAMAA2", "0011v00001rlVALAA2"]);
+    assert_eq!(ids(&report).await, ["0011v00001rlVAMAA2", "0011v00001rlVALAA2"]);
 
     org.clear_faults();
     serve(
@@ -52,7 +58,7 @@ async fn bulk2_results_are_matched_by_their_echoes() {
     );
     serve(&org, Route::IngestResults, "failed", "bulk2-ingest/failed-results.csv");
     let report = org.write("Account", options, rows()).await.unwrap();
-    let error = outcomes(&report)[1].error().unwrap().clone();
+    let error = outcomes(&report).await[1].error().unwrap().clone();
     assert_eq!(
         (report.refused, &*error.message, &*error.fields[0]),
         (2, "Type must contain a value.", "Type")
@@ -75,7 +81,7 @@ async fn bulk2_results_are_matched_by_their_echoes() {
         )
         .await
         .unwrap();
-    let error = outcomes(&report)[0].error().unwrap().clone();
+    let error = outcomes(&report).await[0].error().unwrap().clone();
     assert!(error.message.ends_with("xsd:date") && error.fields == ["CloseDate"], "{error:?}");
 }
 
@@ -109,6 +115,9 @@ async fn bulk1_replies_are_read() {
     serve(&org, Route::BatchResults, "", "bulk1/upsert-result.csv");
     serve(&org, Route::BatchJobState, "", "bulk1/query-job-closed.xml");
     let report = org.upsert("api=bulk1", keyed(16, &[])).await.unwrap();
-    assert_eq!((report.created, &*ids(&report)[15]), (16, "003P000001avB5VIAU"));
+    assert_eq!(
+        (report.created().await.unwrap(), &*ids(&report).await[15]),
+        (16, "003P000001avB5VIAU")
+    );
     assert_eq!(report.jobs[0].id, "75054000007qs3pAAA");
 }

@@ -113,8 +113,12 @@ async fn random_rows_read_back_equal_through_every_api() {
                 }
                 let options = format!("{operation} api={api} max_records_per_batch=25");
                 let report = org.write("AllTypes__c", &options, rows.clone()).await.unwrap();
-                assert_eq!(report.created, if step == 0 { ROWS as u64 } else { 0 });
+                assert_eq!(
+                    report.created().await.unwrap(),
+                    if step == 0 { ROWS as u64 } else { 0 }
+                );
                 ids = outcomes(&report)
+                    .await
                     .iter()
                     .map(|outcome| outcome.id().unwrap().to_string())
                     .collect();

@@ -18,7 +18,7 @@ async fn auto_picks_by_size_key_and_concurrency() {
         let org = Org::start();
         let report = org.write(ITEM, options, rows).await.unwrap();
         assert_eq!((report.api, report.written), (api, report.rows), "{options}");
-        org.assert_agrees_with(&report);
+        org.assert_agrees_with(&report).await;
         assert_eq!(org.count(Route::Save), if api == Api::Rest { 10 } else { 0 });
         for job in org.write_jobs() {
             assert_eq!(job.state, if job.classic { "Closed" } else { "JobComplete" });
@@ -37,7 +37,7 @@ async fn an_object_that_bulk_refuses_goes_over_rest_unless_bulk_was_chosen() {
         assert_eq!(error.report().unwrap().not_sent, 2100);
         let report = org.write(ITEM, "operation=insert", rows).await.unwrap();
         assert_eq!((report.api, report.written), (Api::Rest, 2100));
-        org.assert_agrees_with(&report);
+        org.assert_agrees_with(&report).await;
     }
 }
 

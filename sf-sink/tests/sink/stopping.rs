@@ -30,7 +30,7 @@ async fn a_refused_row_stops_the_sending_and_the_error_says_what_was_written() {
             message.contains("row 251 was refused") && message.contains("not negative"),
             "{message}"
         );
-        org.assert_agrees_with(error.report().unwrap());
+        org.assert_agrees_with(error.report().unwrap()).await;
     }
 }
 
@@ -55,7 +55,7 @@ async fn sending_overlaps_reading_and_an_input_error_keeps_the_account() {
     assert!(error.to_string().contains("the disk is gone"), "{error}");
     let report = error.report().unwrap();
     assert!(report.written > 0 && report.rows == 2500);
-    org.assert_agrees_with(report);
+    org.assert_agrees_with(report).await;
 }
 
 #[tokio::test]
@@ -92,7 +92,8 @@ async fn rows_after_a_batch_of_another_shape_keep_their_positions() {
     let rows = keyed(3, &[]);
     let batches = [rows.slice(0, 1), named(1, &[]), rows.slice(2, 1)];
     let error = org.sink(ITEM, "").upsert("Key__c").write_batches(batches).await.unwrap_err();
-    let keys: Vec<_> = error.report().unwrap().outcomes().map(|row| row.unwrap().key).collect();
+    let keys: Vec<_> =
+        error.report().unwrap().outcomes().await.unwrap().map(|row| row.unwrap().key).collect();
     assert_eq!(keys, [Some("K0".to_owned()), None, None]);
 }
 
@@ -112,7 +113,7 @@ async fn a_cancelled_write_aborts_its_job_and_reports_what_was_written() {
         let report = error.report().unwrap();
         assert_eq!((report.written > 0, report.unknown), (api == "bulk", 0));
         assert!(report.not_sent > 0);
-        org.assert_agrees_with(report);
+        org.assert_agrees_with(report).await;
         assert_eq!(org.write_jobs()[0].state, "Aborted");
     }
 }
@@ -145,11 +146,38 @@ async fn a_staged_write_sends_nothing_until_it_has_all_rows() {
     (0..3).for_each(|part| staged.push(rows(part * 50)).unwrap());
     assert_eq!(org.api_calls(), 1);
     let report = staged.send().await.unwrap();
-    let last = *outcomes(&report)[149].id().unwrap();
+    let last = *outcomes(&report).await[149].id().unwrap();
     assert_eq!(
         org.values("Description", &format!("Account WHERE Id = '{last}' AND Name = 'R149'")),
         [long]
     );
+}
+
+#[tokio::test]
+async fn staged_rows_are_the_same_from_memory_and_from_the_file() {
+    let org = Org::start();
+    let (long, count) = ("x".repeat(100_000), 1100);
+    // The last row repeats the first one's key, and those past the thousandth wait in the file.
+    let keys = text((0..count).map(|row| format!("K{}", row % (count - 1))));
+    let notes = text((0..count).map(|row| format!("{row}{long}")));
+    let rows = batch([
+        ("External_Id__c", keys),
+        ("Name", text(vec!["Long"; count])),
+        ("Description", notes),
+    ]);
+    let sink = org.sink("Account", "on_error=skip api=bulk").upsert("External_Id__c");
+    let mut staged = sink.stage(rows.schema()).await.unwrap();
+    (0..count).step_by(50).for_each(|first| staged.push(rows.slice(first, 50)).unwrap());
+    let report = staged.send().await.unwrap();
+
+    assert_eq!((totals(&report), report.jobs.len()), ([1099, 1, 0, 0], 2));
+    let outcomes: Vec<_> = report.outcomes().await.unwrap().map(Result::unwrap).collect();
+    assert_eq!(outcomes[1099].outcome.error().unwrap().code, "REPEATED_KEY");
+    for row in [0, 998, 999, 1000, 1098] {
+        let (id, key) = (outcomes[row].outcome.id().unwrap(), outcomes[row].key.as_ref().unwrap());
+        let record = format!("Account WHERE Id = '{id}' AND External_Id__c = '{key}'");
+        assert!(org.values("Description", &record) == [format!("{row}{long}")], "row {row}");
+    }
 }
 
 #[tokio::test]

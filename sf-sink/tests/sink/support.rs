@@ -64,13 +64,13 @@ impl Org {
     }
 
     /// Checks that the org holds just what the report says of rows made by [`named`] or [`keyed`].
-    pub fn assert_agrees_with(&self, report: &Report) {
+    pub async fn assert_agrees_with(&self, report: &Report) {
         let mut held = vec![Vec::new(); report.rows as usize];
         for record in self.query("SELECT Id, Name FROM Item__c").unwrap() {
             let index: usize = record["Name"].as_str().unwrap()[1..].parse().unwrap();
             held[index].push(record["Id"].as_str().unwrap().to_owned());
         }
-        for (index, (outcome, ids)) in outcomes(report).iter().zip(held).enumerate() {
+        for (index, (outcome, ids)) in outcomes(report).await.iter().zip(held).enumerate() {
             match outcome {
                 Outcome::Written { id, .. } => {
                     assert_eq!(ids, [id.unwrap().as_str()], "row {index}")
@@ -147,8 +147,8 @@ pub fn keyed(rows: usize, refused: &[usize]) -> RecordBatch {
     ])
 }
 
-pub fn outcomes(report: &Report) -> Vec<Outcome> {
-    let rows: Vec<_> = report.outcomes().map(Result::unwrap).collect();
+pub async fn outcomes(report: &Report) -> Vec<Outcome> {
+    let rows: Vec<_> = report.outcomes().await.unwrap().map(Result::unwrap).collect();
     assert!(rows.iter().map(|row| row.row).eq(1..=report.rows));
     rows.into_iter().map(|row| row.outcome).collect()
 }
@@ -158,7 +158,7 @@ pub fn summary(report: &Report) -> Vec<String> {
     let word = |outcome: &Outcome| {
         outcome.error().map_or(outcome.status(), |error| &error.code).to_owned()
     };
-    outcomes(report).iter().map(word).collect()
+    report.outcomes_without_ids().map(|row| word(&row.unwrap().outcome)).collect()
 }
 
 /// Written, refused, not sent and unknown.

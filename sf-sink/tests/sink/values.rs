@@ -154,7 +154,7 @@ async fn a_value_that_would_lose_something_refuses_only_its_row() {
     let rows = batch([("Size__c", array(Float64Array::from(vec![1.0, 1.5, f64::NAN, 3e9])))]);
     let report = org.write(ITEM, "operation=insert on_error=skip", rows).await.unwrap();
     assert_eq!(summary(&report), ["written", "INVALID_VALUE", "INVALID_VALUE", "INVALID_VALUE"]);
-    assert_eq!(outcomes(&report)[1].error().unwrap().fields, ["Size__c"]);
+    assert_eq!(outcomes(&report).await[1].error().unwrap().fields, ["Size__c"]);
     assert_eq!(org.values("Size__c", ITEM), [1]);
 }
 

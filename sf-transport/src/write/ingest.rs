@@ -116,11 +116,16 @@ impl IngestJob {
         })
     }
 
-    /// Uploads the job's one CSV. Nothing is written until [`close`](Self::close), so after an
-    /// error the rows may go into another job; this one takes no second upload.
-    pub async fn upload(&self, csv: Bytes) -> Result<()> {
+    /// Uploads the job's one CSV, which may be in any pieces. Nothing is written until
+    /// [`close`](Self::close), so after an error the rows may go into another job; this one takes no
+    /// second upload.
+    pub async fn upload(&self, csv: Vec<Bytes>) -> Result<()> {
         let call = Call::new(Method::PUT, self.path() + "/batches", Replay::OnlyIfUnsent);
-        self.client.send(call.body("text/csv", csv)).await.map(drop).map_err(Error::without_doubt)
+        self.client
+            .send(call.body_in_pieces("text/csv", csv))
+            .await
+            .map(drop)
+            .map_err(Error::without_doubt)
     }
 
     /// Lets Salesforce start on the rows. Unless the error is [`Error::UnknownOutcome`], it has

@@ -86,11 +86,15 @@ async fn schedule(mut rng: Rng) -> usize {
         operation == Operation::Insert || faults.iter().any(|fault| lasting.contains(fault));
 
     let report = ended.as_ref().map_or_else(|error| error.report(), Some);
-    let outcomes: Vec<_> = report
-        .iter()
-        .flat_map(|report| report.outcomes())
-        .map(|row| row.unwrap().outcome)
-        .collect();
+    let mut outcomes = Vec::new();
+    if let Some(report) = report {
+        // The Ids are fetched under the same faults, and only a lasting one may withhold them.
+        let rows = report.outcomes().await.unwrap_or_else(|error| {
+            assert!(!drawn.is_empty(), "{error}: {context}");
+            report.outcomes_without_ids()
+        });
+        outcomes.extend(rows.map(|row| row.unwrap().outcome));
+    }
     for index in 0..rows {
         let before = Vec::from_iter((index < existing).then_some(0));
         let after = Vec::from_iter((operation != Operation::Delete).then_some(size(index)));

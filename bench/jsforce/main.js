@@ -54,11 +54,11 @@ async function files(org) {
   table.closeSync();
 }
 
-async function upsert(org) {
+async function write(org) {
   const parts = await database.runAndReadAll(job.save_csv_sql);
   for (const file of parts.getRowsJS()[0][1]) {
-    const options = { object: job.object, operation: "upsert", externalIdFieldName: job.key };
-    const load = org.bulk2.createJob(options);
+    const how = job.key ? { operation: "upsert", externalIdFieldName: job.key } : { operation: "insert" };
+    const load = org.bulk2.createJob({ object: job.object, ...how });
     await load.open();
     await load.uploadData(createReadStream(file));
     await load.close();
@@ -71,12 +71,12 @@ async function report(word) {
   await once(process.stdin, "data");
 }
 
-if (job.task === "upsert") await database.run(job.source_sql);
+if (job.task === "write") await database.run(job.source_sql);
 await report("ready");
 const oauth2 = { loginUrl: job.url, clientId: job.client_id, clientSecret: job.client_secret };
 const org = new jsforce.Connection({ oauth2, loginUrl: job.url, version: job.api_version });
 await org.authorize({ grant_type: "client_credentials" });
-await { bulk, rest, files, upsert }[job.task](org);
+for (let run = 0; run < job.repeats; run++) await { bulk, rest, files, write }[job.task](org);
 await report("done");
 if (job.check_sql) console.log((await database.runAndReadAll(job.check_sql)).getRowsJS()[0][0]);
 process.exit();

@@ -8,6 +8,8 @@ def main() -> None:
     job = protocol.read_job()
     database = duckdb.connect(config={"allow_unsigned_extensions": True})
     database.load_extension(job["extension"])
+    if job["preparation_sql"]:
+        database.execute(job["preparation_sql"])
 
     def work() -> None:
         database.execute(job["extension_sql"])

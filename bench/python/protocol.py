@@ -19,7 +19,7 @@ def read_job() -> Job:
 def run(job: Job, database: duckdb.DuckDBPyConnection, work: Callable[[], object]) -> None:
     """Lets the harness time `work`, which leaves a table `result` or returns an Arrow table."""
     database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-    if job["task"] == "upsert":
+    if job["task"] == "write":
         database.execute(job["source_sql"])
     _report("ready")
     table = work()

@@ -83,11 +83,13 @@ class Contender:
         bodies = [versions.get_base64(id, "VersionData") for id in ids]
         return pa.table({"Id": ids, "VersionData": bodies})
 
-    def upsert(self, org: Any) -> None:
+    def write(self, org: Any) -> None:
+        jobs, wait = getattr(org.bulk2, self.job["object"]), self.job["poll_seconds"]
         for file in self.database.execute(self.job["save_csv_sql"]).fetchall()[0][1]:
-            getattr(org.bulk2, self.job["object"]).upsert(
-                file, external_id_field=self.job["key"], wait=self.job["poll_seconds"]
-            )
+            if self.job["key"]:
+                jobs.upsert(file, external_id_field=self.job["key"], wait=wait)
+            else:
+                jobs.insert(file, wait=wait)
 
 
 def json_type(arrow_type: pa.DataType) -> pa.DataType:
@@ -103,7 +105,12 @@ def main() -> None:
     job = protocol.read_job()
     contender = Contender(job)
     task = getattr(contender, job["task"])
-    protocol.run(job, contender.database, lambda: task(contender.log_in()))
+
+    def work() -> object:
+        org = contender.log_in()
+        return [task(org) for _ in range(job["repeats"])][-1]
+
+    protocol.run(job, contender.database, work)
 
 
 if __name__ == "__main__":

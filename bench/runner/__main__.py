@@ -44,7 +44,7 @@ def measure(case: Case, programs: Programs, runs: int) -> Result:
         contest = Contest(case, served, programs, Path(folder))
         floor = None
         if case.wan and case.task == "bulk":
-            floor = wan.bulk_read(served.csv_bytes(contest.soql))
+            floor = wan.bulk_read(served.csv_bytes(contest.jobs.soql))
         elif case.wan and case.limit:
             floor = wan.first_rows(case.limit * len(served.table.columns))
         return Result(case, contest.run(runs), floor)

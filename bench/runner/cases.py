@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from .features import FEATURES
+
 
 @dataclass(frozen=True)
 class Contender:
@@ -11,8 +13,8 @@ class Contender:
     """What it ends with: Arrow, DuckDB, Salesforce or nothing."""
     ours: bool = False
     syncs: bool = False
-    return_ids: bool = True
-    """No peer downloads the Id of each row that it wrote."""
+    fetches_ids: bool = False
+    """Whether it goes on to ask for the Id of each row that it wrote, as no peer does."""
 
 
 LIBRARY = Contender("salesforce-arrow", "library", "Arrow", ours=True)
@@ -29,7 +31,7 @@ WRITERS = tuple(
     for contender in (LIBRARY, EXTENSION, FORCE, READ_CSV, JSFORCE)
 )
 BULK_WRITERS = (
-    *(replace(each, label=f"{each.label}, no Ids", return_ids=False) for each in WRITERS[:2]),
+    *(replace(each, label=f"{each.label}, with Ids", fetches_ids=True) for each in WRITERS[:2]),
     *WRITERS,
 )
 STREAMERS = (replace(LIBRARY, into="nothing"), replace(EXTENSION, into="nothing"))
@@ -43,7 +45,7 @@ SYNCERS = (
 class Case:
     name: str
     task: str
-    """bulk, rest, files or upsert."""
+    """bulk, rest, files, write or a feature."""
     rows: int
     contenders: tuple[Contender, ...] = READERS
     shape: str = "mixed"
@@ -51,6 +53,10 @@ class Case:
     wan: bool = False
     gzip: bool = False
     limit: int | None = None
+    keyed: bool = True
+    """Whether a write is an upsert, and not an insert."""
+    repeats: int = 1
+    """How often a REST read is made on one connection."""
     cached: bool = True
     """Whether the emulator keeps its pages, which a first, untimed run renders."""
 
@@ -88,15 +94,16 @@ CASES = (
         wan=True,
         title="{rows:,} files, wan (modelled)",
     ),
-    Case("upsert", "upsert", 1_000_000, BULK_WRITERS, title="Upsert, {rows:,} rows, no delay"),
+    Case("upsert", "write", 1_000_000, BULK_WRITERS, title="Upsert, {rows:,} rows, no delay"),
     Case(
         "wan-upsert",
-        "upsert",
+        "write",
         2_000,
         WRITERS,
         wan=True,
         title="Upsert, {rows:,} rows, wan (modelled)",
     ),
+    Case("insert", "write", 1_000_000, WRITERS, keyed=False),
     Case("sync", "bulk", 2_000_000, SYNCERS),
     Case("wan-attach", "rest", 100_000, (EXTENSION,), wan=True, gzip=True, limit=10),
     *(
@@ -108,6 +115,18 @@ CASES = (
         Case(f"shape-{shape}-rest", "rest", rows // 5, shape=shape)
         for shape, rows in SHAPES.items()
     ),
-    Case("shape-tiny-rest", "rest", 10),
-    Case("shape-crowded-rest", "rest", 10, shape="crowded"),
+    *(
+        Case(f"shape-{shape}-upsert", "write", rows, WRITERS, shape=shape)
+        for shape, rows in SHAPES.items()
+        if shape != "parent"
+    ),
+    Case("small-first", "rest", 10),
+    Case("small-crowded", "rest", 10, shape="crowded"),
+    Case("small-repeated", "rest", 10, repeats=100),
+    Case("small-upsert", "write", 10, WRITERS),
+    Case("wan-small-upsert", "write", 10, WRITERS, wan=True),
+    *(
+        Case(f"feature-{name}", name, feature.rows, STREAMERS, shape=feature.shape)
+        for name, feature in FEATURES.items()
+    ),
 )

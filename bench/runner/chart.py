@@ -12,7 +12,7 @@ def svg(results: list[Result]) -> str:
         (result.case, ours.contender.program, rival.median.seconds / ours.median.seconds)
         for result in results
         for ours in result.outcomes
-        if result.case.title and ours.contender.ours and ours.contender.return_ids
+        if result.case.title and ours.contender.ours and not ours.contender.fetches_ids
         if (rival := result.rival(ours))
     ]
     unit = BAR_WIDTH / max([1.0, *(ratio for _, _, ratio in bars)])

@@ -7,15 +7,14 @@ import tempfile
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import duckdb
 import pyarrow as pa
 
 from . import process
 from .cases import LIBRARY, Case, Contender
-from .org import API_VERSION, Org
-from .table import KEY
+from .jobs import Jobs
+from .org import Org
 
 BENCH = Path(__file__).parent.parent
 
@@ -62,10 +61,10 @@ class Outcome:
 class Contest:
     def __init__(self, case: Case, org: Org, programs: Programs, folder: Path) -> None:
         self.case, self.org, self.programs, self.folder = case, org, programs, folder
-        self.table = org.table
-        self.soql = f"SELECT {', '.join(self.table.columns)} FROM {org.object}"
+        self.jobs = Jobs(case, org, programs.extension, folder)
         self.checksums: dict[str, str] = {}
-        self._write_inputs()
+        if case.task == "write":
+            self.checksums["the source"] = self._checksum(str(folder / "sample"))
 
     def run(self, runs: int) -> list[Outcome]:
         if self.case.cached:
@@ -93,18 +92,23 @@ class Contest:
 
     def _attempt(self, contender: Contender, check: bool) -> Figures:
         writes = contender.into == "Salesforce"
+        is_sampled = writes and self.jobs.sample_rows < self.case.rows
         if writes:
             self.org.command("keep rows" if check else "discard rows")
-        figures, checksum = self._start(contender, self.case.task, check and not writes)
+        figures, checksum = self._start(contender, self.case.task, check)
         if check and writes:
             _, checksum = self._start(LIBRARY, "bulk", check=True)
+        elif is_sampled and self.org.command("uploaded") != self.case.rows:
+            raise RuntimeError(f"{contender.label} did not upload {self.case.rows} rows")
         if check:
             self.checksums[contender.label] = checksum
         return figures
 
     def _start(self, contender: Contender, task: str, check: bool) -> tuple[Figures, str]:
         with tempfile.TemporaryDirectory(dir=self.folder) as folder:
-            job = self._job(contender, task, Path(folder), check)
+            source = self.folder / ("sample" if check else "source")
+            check = check and task != "write"
+            job = self.jobs.describe(contender, task, Path(folder), source, check)
             (job_file := Path(folder, "job")).write_text(json.dumps(job))
             command = [*self.programs.command(contender.program), job_file]
             with process.start(contender.label, command) as child:
@@ -117,6 +121,8 @@ class Contest:
 
     def _measure(self, child: process.Child) -> Figures:
         child.expect("ready")
+        if self.jobs.feature and self.jobs.feature.change:
+            self.org.command(self.jobs.feature.change)
         self.org.command("count")
         cpu, emulator_cpu = child.cpu_seconds(), self.org.child.cpu_seconds()
         start = time.perf_counter()
@@ -130,95 +136,22 @@ class Contest:
             calls=self.org.command("count"),
         )
 
-    def _job(self, contender: Contender, task: str, folder: Path, check: bool) -> dict[str, Any]:
-        table, is_rust = self.table, contender.program in ("library", "force")
-        leaves_arrow = check and is_rust and contender.into == "Arrow"
-        schema = self.folder / ("nested" if task == "rest" or contender.ours else "flat")
-        check_sql = "FROM result" if contender.into == "nothing" else table.checksum_sql("result")
-        parts = f"'{folder}/parts' (FORMAT csv, FILE_SIZE_BYTES '80MB', RETURN_FILES,"
-        return self.org.login | {
-            "task": task,
-            "into": contender.into,
-            "url": self.org.url,
-            "api_version": API_VERSION,
-            "object": self.org.object,
-            "key": KEY,
-            "soql": f"SELECT Id FROM {self.org.object}" if task == "files" else self.soql,
-            "poll_seconds": 0.1 if self.case.wan else 0.01,
-            "settings": self._settings(contender),
-            "page_rows": max(1000, 2_000_000 // len(table.columns)),
-            "folder": str(folder),
-            "schema": str(schema),
-            "input": str(self.folder / "source" if task == "upsert" else schema),
-            "output": str(folder / "result") if leaves_arrow else None,
-            "check_sql": check_sql if check else None,
-            # DuckDB's parallel reader loses its place among many quoted line breaks.
-            "load_csv_sql": table.load_csv_sql(folder, parallel=self.case.shape != "text"),
-            "load_json_sql": table.load_json_sql(folder),
-            "source_sql": f"CREATE TABLE source AS FROM '{self.folder}/source.parquet'",
-            "save_csv_sql": f"COPY source TO {parts} TIMESTAMPFORMAT '%Y-%m-%dT%H:%M:%SZ')",
-            "extension": str(self.programs.extension),
-            "extension_sql": self._extension_sql(contender),
-        }
-
-    def _settings(self, contender: Contender) -> dict[str, str]:
-        """Where we depart from our defaults."""
-        settings = {} if self.case.wan else {"sf_bulk_poll_interval_ms": "10"}
-        if self.case.task in ("bulk", "rest") and not self.case.limit:
-            settings["sf_force_transport"] = self.case.task
-        if not contender.return_ids:
-            settings["sf_write_return_ids"] = "false"
-        if self.case.shape == "parent":
-            settings["sf_relationships"] = "parent"
-        return settings
-
-    def _extension_sql(self, contender: Contender) -> str:
-        case, name = self.case, self.org.object
-        options = self.org.login | {"auth_source": "client_credentials", "login_url": self.org.url}
-        listed = ", ".join(f"{option} '{value}'" for option, value in options.items())
-        writes = str(case.task == "upsert").lower()
-        statements = [
-            f"ATTACH 'salesforce://bench' AS sf (TYPE salesforce, {listed}, allow_writes {writes})"
-        ]
-        statements += (
-            f"SET {setting} = '{value}'" for setting, value in self._settings(contender).items()
-        )
-        if case.task == "upsert":
-            how = f"FORMAT salesforce, operation 'upsert', external_id '{KEY}'"
-            statements.append(f"COPY source TO 'sf.{name}' ({how})")
-        elif contender.syncs:
-            statements.append(f"CALL salesforce_sync('sf', '{name}', target := 'result')")
-        elif contender.into == "nothing":
-            statements.append(f"CREATE TABLE result AS {self.table.checksum_sql(f'sf.{name}')}")
-        else:
-            limit = f" LIMIT {case.limit}" if case.limit else ""
-            select = f"SELECT {self.table.select_list()} FROM sf.{name}{limit}"
-            statements.append(f"CREATE TABLE result AS {select}")
-        return "; ".join(statements)
-
-    def _write_inputs(self) -> None:
-        flat = self.table.flat_schema()
-        for name, schema in (("flat", flat), ("nested", self.table.nested_schema())):
-            pa.ipc.new_stream(str(self.folder / name), schema).close()
-        if self.case.task == "upsert":
-            with duckdb.connect() as database:
-                database.execute(self.table.source_sql(self.case.rows))
-                database.execute(f"COPY source TO '{self.folder}/source.parquet'")
-                with pa.ipc.new_stream(str(self.folder / "source"), flat) as writer:
-                    rows = database.sql("FROM source").to_arrow_table().cast(flat)
-                    writer.write_table(rows, max_chunksize=8192)
-            self.checksums["the source"] = self._checksum(str(self.folder / "source"))
-
     def _checksum(self, arrow_file: str) -> str:
         with duckdb.connect() as database, pa.memory_map(arrow_file) as file:
             database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
             database.register("result", pa.ipc.open_stream(file).read_all().flatten())
-            return str(database.sql(self.table.checksum_sql("result")).fetchall()[0][0])
+            return str(database.sql(self.org.table.checksum_sql("result")).fetchall()[0][0])
 
     def _compare(self) -> None:
         """A contender that keeps nothing tells only its count."""
-        expected = f"{self.case.limit or self.case.rows} rows"
         parts = [checksum.split(", ") for checksum in self.checksums.values()]
+        rows = (
+            self.jobs.sample_rows
+            if self.case.task == "write"
+            else self.case.limit or self.case.rows
+        )
+        # How many rows a feature gives is not known beforehand, only that there are some.
+        expected = parts[0][0] if self.jobs.feature and parts[0][0] != "0 rows" else f"{rows} rows"
         sums = {part[1] for part in parts if len(part) > 1}
         if any(part[0] != expected for part in parts) or len(sums) > 1:
             raise RuntimeError(f"{self.case.name}: expected the same {expected}: {self.checksums}")

@@ -49,7 +49,9 @@ class Org:
 @contextmanager
 def serve(program: Path, case: Case) -> Iterator[Org]:
     setup = {
-        "shape": "empty" if case.task == "upsert" else case.shape,
+        "shape": case.shape,
+        "written": case.task == "write",
+        "keyed": case.keyed,
         "rows": case.rows,
         "gzip": case.gzip,
         "cache_pages": case.cached,

@@ -33,7 +33,7 @@ class Result:
             outcome.contender.label,
             outcome.contender.into,
             str(outcome.runs),
-            f"{median.seconds:.3f}",
+            f"{median.seconds:.{3 if median.seconds > 0.1 else 4}f}",
             f"{median.cpu_seconds:.2f}",
             f"{median.peak_mib:.0f}",
             f"{median.calls:.0f}",

@@ -13,21 +13,24 @@ class Type:
     sql: str
     arrow: pa.DataType
     sample: str = ""
-    """SQL for a value to write, made of the pseudo-random number `n`."""
+    """SQL for a value to write, made of the pseudo-random number `$n`."""
 
 
-TEXT = Type("VARCHAR", pa.string(), "['north', 'Zürich', 'annual \"pilot\"'][1 + n % 3] || n % 997")
-MONEY = Type("DECIMAL(38, 6)", pa.decimal128(38, 6), "n % 10000000 * 0.01")
+TEXT = Type(
+    "VARCHAR", pa.string(), "['north', 'Zürich', 'annual \"pilot\"'][1 + $n % 3] || $n % 997"
+)
+LONG_TEXT = "repeat('Überprüfung \"urgent\" 契約の更新,' || chr(10) || 'договор 👍', 1 + $n % 79)"
+MONEY = Type("DECIMAL(38, 6)", pa.decimal128(38, 6), "$n % 10000000 * 0.01")
 TYPES = {
-    "boolean": Type("BOOLEAN", pa.bool_(), "n % 2 = 0"),
-    "int": Type("BIGINT", pa.int64(), "n % 100000"),
-    "double": Type("DOUBLE", pa.float64(), "n % 1000000 / 4"),
+    "boolean": Type("BOOLEAN", pa.bool_(), "$n % 2 = 0"),
+    "int": Type("BIGINT", pa.int64(), "$n % 100000"),
+    "double": Type("DOUBLE", pa.float64(), "$n % 1000000 / 4"),
     "currency": MONEY,
-    "date": Type("DATE", pa.date32(), "DATE '2020-01-01' + (n % 2000)::INT"),
+    "date": Type("DATE", pa.date32(), "DATE '2020-01-01' + ($n % 2000)::INT"),
     "datetime": Type(
         "TIMESTAMP",
         pa.timestamp("us", "+00:00"),
-        "make_timestamp((16e8 + n % 1e8)::BIGINT * 1000000)",
+        "make_timestamp((16e8 + $n % 1e8)::BIGINT * 1000000)",
     ),
     "base64": Type("BLOB", pa.binary()),
 }
@@ -75,19 +78,23 @@ class Table:
 
         types = ", ".join(f"'{name}': '{sql(value)}'" for name, value in self._nested().items())
         pages = f"read_json('{folder}/*.json', format = 'array', columns = {{{types}}})"
-        return f"CREATE TABLE result AS SELECT {self.select_list()} FROM {pages}"
+        return f"CREATE OR REPLACE TABLE result AS SELECT {self.select_list()} FROM {pages}"
 
-    def source_sql(self, rows: int) -> str:
-        """Makes the table `source` of rows to write. A fifth of its cells are null."""
+    def source_sql(self, rows: int, shape: str) -> str:
+        """Makes the table `source` of rows to write. Usually a fifth of its cells are null."""
+        is_null = "$n % 20 > 0" if shape == "sparse" else "$n % 5 = 0"
 
         def cell(index: int, name: str, type: Type) -> str:
-            number = f"(hash(i * 1000 + {index}) >> 8)::BIGINT"
-            nullable = "false" if type.sql == "BOOLEAN" else "n % 5 = 0"
-            value = f"(SELECT if({nullable}, NULL, {type.sample}) FROM (SELECT {number} AS n))"
+            nullable = "false" if type.sql == "BOOLEAN" else is_null
+            sample = LONG_TEXT if shape == "text" and name == "Description__c" else type.sample
+            value = f"if({nullable}, NULL, {sample})".replace("$n", f"n{index}")
             return f"'K' || i AS {KEY}" if name == KEY else f"{value}::{type.sql} AS {name}"
 
-        cells = (cell(index, *column) for index, column in enumerate(self.columns.items()))
-        return f"CREATE TABLE source AS SELECT {', '.join(cells)} FROM range({rows}) AS rows(i)"
+        indexes = range(len(self.columns))
+        numbers = ", ".join(f"(hash(i * 1000 + {at}) >> 8)::BIGINT AS n{at}" for at in indexes)
+        cells = ", ".join(cell(at, *column) for at, column in enumerate(self.columns.items()))
+        rows_sql = f"SELECT i, {numbers} FROM range({rows}) AS rows(i)"
+        return f"CREATE TABLE source AS SELECT {cells} FROM ({rows_sql})"
 
     def _nested(self) -> dict[str, Type | dict[str, Type]]:
         nested: dict[str, Type | dict[str, Type]] = {}

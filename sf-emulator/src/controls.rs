@@ -201,6 +201,11 @@ impl Controls {
         self.state.peak_in_flight.store(0, Relaxed);
     }
 
+    /// Forgets every Bulk job that writes, with its uploads and the batches that it used up.
+    pub fn clear_write_jobs(&self) {
+        *self.state.write_jobs.lock() = Default::default();
+    }
+
     /// How many connections are open now.
     pub fn open_connections(&self) -> usize {
         self.state.open_connections.load(Relaxed)

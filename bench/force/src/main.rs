@@ -45,9 +45,14 @@ async fn main() -> Result<()> {
         let client = force::client::builder().config(config).authenticate(login).build().await?;
         match job.task.as_str() {
             "bulk" => bulk(&client, &job, schema).await,
-            "rest" => rest(&client, &job, schema).await,
+            "rest" => {
+                for _ in 1..job.repeats {
+                    rest(&client, &job, schema.clone()).await?;
+                }
+                rest(&client, &job, schema).await
+            }
             "files" => files(&client, &job).await,
-            "upsert" => upsert(&client, &job, &input).await.map(|()| Vec::new()),
+            "write" => write(&client, &job, &input).await.map(|()| Vec::new()),
             other => bail!("unknown task {other}"),
         }
     })
@@ -116,15 +121,15 @@ async fn files(client: &Client, job: &Job) -> Result<Vec<RecordBatch>> {
     Ok(vec![RecordBatch::try_from_iter([("Id", ids), ("VersionData", bodies)])?])
 }
 
-async fn upsert(client: &Client, job: &Job, input: &[RecordBatch]) -> Result<()> {
+async fn write(client: &Client, job: &Job, input: &[RecordBatch]) -> Result<()> {
     let interval = Duration::from_secs_f64(job.details.poll_seconds);
     let (mut csv, mut running) = (Vec::new(), Vec::new());
     for (index, batch) in input.iter().enumerate() {
         arrow_csv::WriterBuilder::new().with_header(csv.is_empty()).build(&mut csv).write(batch)?;
         if csv.len() >= JOB_BYTES || index + 1 == input.len() {
-            let key = Some(job.key.clone());
+            let operation = job.key.as_ref().map_or(JobOperation::Insert, |_| JobOperation::Upsert);
             let load =
-                IngestJob::create(&client.bulk(), &job.object, JobOperation::Upsert, key).await?;
+                IngestJob::create(&client.bulk(), &job.object, operation, job.key.clone()).await?;
             running.push(load.upload(std::mem::take(&mut csv)).await?.close().await?);
         }
     }

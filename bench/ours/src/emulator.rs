@@ -1,12 +1,12 @@
 //! Serves the object of one benchmark, and takes the harness's commands a line at a time.
 
-use std::{env, io};
+use std::{env, io, time::Duration};
 
 use anyhow::{Context, Result, bail};
 use fastrand::Rng;
 use serde::Deserialize;
 use serde_json::Value;
-use sf_emulator::{Emulator, Field, Generated, Kind, Object, Org, json};
+use sf_emulator::{Emulator, Field, Generated, Kind, Object, Org, Report, ReportColumn, json};
 
 const THING: &str = "Thing__c";
 
@@ -30,6 +30,10 @@ const MIX: [Option<Kind>; 12] = [
 struct Setup {
     shape: String,
     rows: u64,
+    /// Whether the object starts empty, and has only fields that the harness can fill.
+    written: bool,
+    /// Whether such an object has an external id.
+    keyed: bool,
     gzip: bool,
     cache_pages: bool,
 }
@@ -52,14 +56,33 @@ fn main() -> Result<()> {
         "columns": columns,
     });
     println!("{facts}");
-    for command in io::stdin().lines() {
+    if setup.shape == "deleted" {
+        emulator.edit(|org| {
+            let ids = org.update_where(THING, "Name != null", json!({}))?;
+            ids.iter().try_for_each(|id| org.delete(id))
+        })?;
+    }
+    for (number, command) in io::stdin().lines().enumerate() {
         match command?.as_str() {
+            "uploaded" => {
+                let jobs = emulator.write_jobs();
+                println!("{}", jobs.iter().flat_map(|job| &job.uploads).sum::<usize>());
+                continue;
+            }
+            // The minutes keep each change out of the next one's overlap.
+            "change rows" => {
+                emulator.advance(Duration::from_mins(20));
+                let change = json!({ "Field6__c": number });
+                emulator.edit(|org| org.update_where(THING, "Name LIKE '%00'", change))?;
+                emulator.advance(Duration::from_mins(20));
+            }
             "count" => {}
             "wan" => emulator.configure(|switches| switches.wan = true),
             "no delay" => emulator.configure(|switches| switches.wan = false),
             command @ ("keep rows" | "discard rows") => {
                 emulator.configure(|switches| switches.discard_ingest = command == "discard rows");
                 emulator.generate(&object, Generated::rows(0))?;
+                emulator.clear_write_jobs();
             }
             other => bail!("unknown command {other}"),
         }
@@ -80,7 +103,10 @@ fn org(setup: &Setup) -> Result<(Org, String, Columns)> {
     let mut rows = Generated::rows(setup.rows);
     let description = Field::long_text("Description__c");
     let object = match setup.shape.as_str() {
-        "mixed" | "crowded" => Object::new(THING).fields(mixed(23)).field(description),
+        "mixed" if setup.written => Object::bare(THING).fields(mixed(32)),
+        "mixed" | "crowded" | "deleted" | "objects" => {
+            Object::new(THING).fields(mixed(23)).field(description)
+        }
         "narrow" => Object::bare(THING).fields(mixed(2)),
         "wide" => Object::new(THING).fields(mixed(694)),
         "parent" => Object::bare(THING).fields(mixed(3)),
@@ -100,31 +126,45 @@ fn org(setup: &Setup) -> Result<(Org, String, Columns)> {
             let file = Field::new("VersionData", Kind::Base64).required();
             Object::bare("ContentVersion").field(file.with(|field| field.length = 100_000))
         }
-        "empty" => {
-            rows = Generated::rows(0);
-            let values = mixed(32).filter(|field| field.kind != Kind::Reference);
-            let plain = values.map(|field| match field.kind {
-                Kind::Email => Field::text(&field.name),
-                _ => field,
-            });
-            Object::bare(THING).field(Field::text("Key__c").external_id()).fields(plain)
-        }
         other => bail!("unknown shape {other}"),
     };
 
+    let object = if setup.written { writable(object, setup.keyed) } else { object };
+
     let name = object.name.clone();
-    let fields = object.fields.iter().filter(|field| setup.shape != "empty" || field.name != "Id");
+    let fields = object.fields.iter().filter(|field| !setup.written || field.name != "Id");
     let mut columns: Vec<_> = fields.map(|field| (field.name.clone(), field.kind)).collect();
     if setup.shape == "parent" {
         let members = org.object("Parent__c")?.fields.iter();
         columns.extend(members.map(|field| (format!("Field2__r.{}", field.name), field.kind)));
     }
     org.define(object)?;
-    org.generate(&name, rows)?;
-    if setup.shape == "crowded" {
-        (0..2000).try_for_each(|index| org.define(Object::new(&format!("Other{index}__c"))))?;
+    if !setup.written {
+        org.generate(&name, rows)?;
+    }
+    let others = match setup.shape.as_str() {
+        "crowded" => 2000,
+        "objects" => setup.rows,
+        _ => 0,
+    };
+    (0..others).try_for_each(|index| org.define(Object::new(&format!("Other{index}__c"))))?;
+    if setup.shape == "mixed" {
+        let column = |(name, _): &(String, Kind)| ReportColumn::new(name, name, name);
+        let (object, columns) = (name.clone(), columns.iter().map(column).collect());
+        org.add_report(Report { name: name.clone(), object, columns, ..Report::default() })?;
     }
     Ok((org, name, columns))
+}
+
+/// The object with a key, and with those of its fields that take any value of their type.
+fn writable(object: Object, keyed: bool) -> Object {
+    let is_free = |field: &Field| field.name.ends_with("__c") && field.kind != Kind::Reference;
+    let fields = object.fields.into_iter().filter(is_free).map(|field| match field.kind {
+        Kind::Email => Field::text(&field.name),
+        _ => field,
+    });
+    let key = Field::text("Key__c");
+    Object::bare(THING).field(if keyed { key.external_id() } else { key }).fields(fields)
 }
 
 fn mixed(count: usize) -> impl Iterator<Item = Field> {

@@ -20,7 +20,10 @@ pub struct Job<T> {
     pub client_id: String,
     pub client_secret: String,
     pub object: String,
-    pub key: String,
+    /// A write without one is an insert.
+    pub key: Option<String>,
+    /// How often a REST read is made on one connection.
+    pub repeats: u32,
     /// The schema of a read, or the rows of a write.
     input: PathBuf,
     /// Where to leave the result, if it is to be checked.

@@ -11,6 +11,7 @@ use std::{
 };
 
 use axum::{Router, extract::ConnectInfo, response::Response};
+use futures::TryStreamExt;
 use tokio::time::{Instant, sleep_until};
 use tokio_rustls::TlsAcceptor;
 
@@ -110,19 +111,26 @@ async fn exchange(
 
 async fn receive(request: axum::extract::Request) -> io::Result<Request> {
     let (head, body) = request.into_parts();
-    let mut body = axum::body::to_bytes(body, MAX_BODY_BYTES).await.map_err(io::Error::other)?;
+    // Piece by piece, so that a large upload is not held twice.
+    let (mut pieces, mut body) = (body.into_data_stream(), Vec::new());
+    while let Some(piece) = pieces.try_next().await.map_err(io::Error::other)? {
+        if body.len() + piece.len() > MAX_BODY_BYTES {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        body.extend_from_slice(&piece);
+    }
     if head.headers.get("content-encoding").is_some_and(|coding| coding == "gzip") {
         let mut inflated = Vec::new();
         flate2::read::GzDecoder::new(&*body)
             .take(MAX_BODY_BYTES as u64)
             .read_to_end(&mut inflated)?;
-        body = inflated.into();
+        body = inflated;
     }
     let headers = head.headers.iter().map(|(name, value)| {
         (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned())
     });
     let target = head.uri.path_and_query().map_or("/", |target| target.as_str());
-    Ok(Request::new(head.method.as_str(), target, headers.collect(), body))
+    Ok(Request::new(head.method.as_str(), target, headers.collect(), body.into()))
 }
 
 /// Answers and logs a request for Salesforce.

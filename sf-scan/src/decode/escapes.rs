@@ -41,37 +41,33 @@ pub(super) fn unescape(syntax: Syntax, input: &[u8], cell: Cell, out: &mut Vec<u
 
 #[inline(always)]
 fn resolve<S: Simd>(simd: S, mark: u8, input: &[u8], cell: Cell, out: &mut [u8]) -> Option<usize> {
-    let (mut from, end, mut written) = (cell.start(), cell.start() + cell.len(), 0);
-    while from < end {
-        // One search serves all the escapes of a window, so that no copy waits for the next.
-        let (start, stop) = (from, end.min(from + WINDOW));
-        let mut marks =
-            matches(window(simd, input, start), mark) & (u64::MAX >> (start + WINDOW - stop));
-        while marks != 0 {
-            let at = start + marks.trailing_zeros() as usize;
-            window(simd, input, from).store_slice(&mut out[written..written + WINDOW]);
-            written += at - from;
-            let code = *input[..end].get(at + 1)?;
-            from = at + 2;
-            match SIMPLE_ESCAPES[usize::from(code)] {
-                0 if code == b'u' => {
-                    let mut rest = &input[from..end];
-                    written += unicode_escape(&mut rest)?.encode_utf8(&mut out[written..]).len();
-                    from = end - rest.len();
-                }
-                0 => return None,
-                byte => {
-                    out[written] = byte;
-                    written += 1;
-                }
-            }
-            marks &= u64::MAX.unbounded_shl((from - start) as u32);
+    let (mut at, end, mut written) = (cell.start(), cell.start() + cell.len(), 0);
+    loop {
+        let bytes = window(simd, input, at);
+        bytes.store_slice(&mut out[written..written + WINDOW]);
+        let plain = matches(bytes, mark).trailing_zeros() as usize;
+        if at + plain >= end {
+            return Some(written + (end - at));
         }
-        window(simd, input, from).store_slice(&mut out[written..written + WINDOW]);
-        written += stop.saturating_sub(from);
-        from = from.max(stop);
+        (at, written) = (at + plain, written + plain);
+        if plain == WINDOW {
+            continue;
+        }
+        let code = *input[..end].get(at + 1)?;
+        at += 2;
+        match SIMPLE_ESCAPES[usize::from(code)] {
+            0 if code == b'u' => {
+                let mut rest = &input[at..end];
+                written += unicode_escape(&mut rest)?.encode_utf8(&mut out[written..]).len();
+                at = end - rest.len();
+            }
+            0 => return None,
+            byte => {
+                out[written] = byte;
+                written += 1;
+            }
+        }
     }
-    Some(written)
 }
 
 /// Reads what follows `\u`, with the second half of a surrogate pair.

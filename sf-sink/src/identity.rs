@@ -142,7 +142,7 @@ impl Encoded {
     pub(crate) fn new(layout: &Layout, rows: Rows) -> Self {
         let mut digester = Digester::default();
         let key = |(index, row): (usize, &Row)| {
-            let cell = Cell::whole(&rows.line(index)[..row.key_length as usize]);
+            let cell = Cell::whole(rows.key_cell(index));
             Some((index, digester.key(layout, cell).filter(|_| row.is_unsent())?))
         };
         let mut keys = Vec::with_capacity(rows.rows.len());

@@ -122,6 +122,12 @@ impl Layout {
         })
     }
 
+    /// Whether each row names a record that exists by its Id.
+    pub(crate) fn is_keyed_by_id(&self) -> bool {
+        self.operation != Operation::Insert
+            && self.columns.first().is_some_and(|key| key.name == "Id")
+    }
+
     pub(crate) fn file_column(&self) -> Option<&Column> {
         self.columns.iter().find(|column| column.kind == Kind::File)
     }

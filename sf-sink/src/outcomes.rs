@@ -11,6 +11,7 @@ use arrow_array::{
     builder::{ListBuilder, StringBuilder},
 };
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use futures::future::try_join_all;
 use sf_soql::Id;
 use sf_transport::{Client, write::IngestJob};
 
@@ -18,6 +19,7 @@ use crate::{
     Error, Outcome, Result, RowOutcome,
     layout::Layout,
     rows::Rows,
+    run::JOBS_AT_ONCE,
     send::match_results,
     spool::{Spool, lock},
 };
@@ -52,22 +54,29 @@ impl Ledger {
     /// Reads the results that are still unread. After an error, another call goes on from there.
     pub(crate) async fn fetch_ids(&self) -> Result<()> {
         let mut unread = self.unread.lock().await;
-        while let Some(Unread { client, layout, job, rows }) = unread.last() {
-            let mut parcel = self.load(rows)?;
-            let lacks_id = |index: &usize| parcel.rows[*index].outcome == WRITTEN_WITHOUT_ID;
-            let chosen: Vec<usize> = (0..parcel.rows.len()).filter(lacks_id).collect();
-            match_results(client, layout, job, &mut parcel, &chosen).await?;
-            // The job's totals stand, whatever its results fail to show.
-            for index in chosen {
-                let outcome = &mut parcel.rows[index].outcome;
-                if !matches!(outcome, Outcome::Written { .. }) {
-                    *outcome = WRITTEN_WITHOUT_ID;
-                }
-            }
-            // What the file does not take stays in memory.
-            parcel.only_keys().for_each(|run| drop(self.keep(&run)));
-            unread.pop();
+        while !unread.is_empty() {
+            let others = unread.len().saturating_sub(JOBS_AT_ONCE);
+            try_join_all(unread[others..].iter().map(|job| self.read(job))).await?;
+            unread.truncate(others);
         }
+        Ok(())
+    }
+
+    /// Makes no call if the rows have their Ids by now.
+    async fn read(&self, Unread { client, layout, job, rows }: &Unread) -> Result<()> {
+        let mut parcel = self.load(rows)?;
+        let lacks_id = |index: &usize| parcel.rows[*index].outcome == WRITTEN_WITHOUT_ID;
+        let chosen: Vec<usize> = (0..parcel.rows.len()).filter(lacks_id).collect();
+        match_results(client, layout, job, &mut parcel, &chosen).await?;
+        // The job's totals stand, whatever its results fail to show.
+        for index in chosen {
+            let outcome = &mut parcel.rows[index].outcome;
+            if !matches!(outcome, Outcome::Written { .. }) {
+                *outcome = WRITTEN_WITHOUT_ID;
+            }
+        }
+        // What the file does not take stays in memory.
+        parcel.only_keys().for_each(|run| drop(self.keep(&run)));
         Ok(())
     }
 

@@ -161,7 +161,7 @@ impl Report {
     /// Every row's outcome, with the Ids of the written ones.
     ///
     /// The first time, this takes one call and a download for each Bulk 2.0 job that wrote all of its
-    /// rows. Salesforce keeps those results for seven days. After an error it may be called again.
+    /// rows by an external id. Salesforce keeps those results for seven days. After an error it may be called again.
     pub async fn outcomes(&self) -> Result<Outcomes> {
         self.ledger.fetch_ids().await?;
         Ok(Outcomes::new(self, true))

@@ -70,9 +70,14 @@ impl Rows {
         self.before + index as u64 + 1
     }
 
+    /// A row's key as its line has it.
+    pub(crate) fn key_cell(&self, index: usize) -> &[u8] {
+        &self.line(index)[..self.rows[index].key_length as usize]
+    }
+
     /// The text of a row's key, if it has one.
     pub(crate) fn key(&self, index: usize) -> Option<String> {
-        let key = &self.line(index)[..self.rows[index].key_length as usize];
+        let key = self.key_cell(index);
         (!key.is_empty()).then(|| Cell::whole(key).text().into_owned())
     }
 

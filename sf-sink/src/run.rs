@@ -26,7 +26,7 @@ use crate::{
 /// How long a cancelled write goes on finding out what was written.
 const GRACE: Duration = Duration::from_secs(30);
 /// One job runs while the next is filled. Each is held in memory.
-const JOBS_AT_ONCE: usize = 2;
+pub(crate) const JOBS_AT_ONCE: usize = 2;
 const BATCHES_AT_ONCE: usize = 10;
 /// Bounds the look at the first rows when nearly all of them are refused.
 const LOOK_AHEAD_BYTES: usize = 64 << 20;

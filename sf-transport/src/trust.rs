@@ -20,7 +20,12 @@ pub(crate) fn tls() -> Result<ClientConfig, Error> {
         Store { provider: provider.clone(), verifier: Arc::default(), reading: Once::new() };
     let builder =
         ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
-    Ok(builder?.dangerous().with_custom_certificate_verifier(Arc::new(store)).with_no_client_auth())
+    let mut config = builder?
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(store))
+        .with_no_client_auth();
+    config.alpn_protocols = vec![b"http/1.1".into()];
+    Ok(config)
 }
 
 /// Leaves every check to the platform's verifier.

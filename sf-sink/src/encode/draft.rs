@@ -159,7 +159,7 @@ impl Draft {
 
 /// REST would delete a record of any object.
 fn is_foreign(layout: &Layout, line: &[u8]) -> bool {
-    let prefix = layout.object.key_prefix.as_ref().filter(|_| layout.columns[0].name == "Id");
+    let prefix = layout.object.key_prefix.as_ref().filter(|_| layout.is_keyed_by_id());
     prefix.is_some_and(|prefix| !line.starts_with(prefix.as_bytes()))
 }
 

@@ -43,6 +43,13 @@ impl Run {
         if !(job.wrote_all(chosen.len() as u64) && have_keys()) {
             return match_results(&self.client, &self.layout, &job, parcel, chosen).await;
         }
+        if self.layout.is_keyed_by_id() {
+            for index in chosen {
+                parcel.rows[*index].outcome =
+                    Outcome::written(parcel.key_cell(*index), Some(false));
+            }
+            return Ok(());
+        }
         parcel.settle(chosen, &WRITTEN_WITHOUT_ID);
         let (client, layout) = (self.client.clone(), self.layout.clone());
         let rows = parcel.before..parcel.before + parcel.rows.len() as u64;

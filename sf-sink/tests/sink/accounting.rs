@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use arrow_array::{Float64Array, TimestampMillisecondArray, cast::AsArray};
 use futures::TryStreamExt;
 use sf_emulator::{Fault, Field, Kind, Route, Rule, json};
-use sf_sink::{Error, JobRow, job_outcomes};
+use sf_sink::{Error, JobRow, Outcome, job_outcomes};
 
 use crate::support::*;
 
@@ -48,6 +48,20 @@ async fn a_job_that_wrote_every_row_is_asked_for_its_ids_once_and_only_on_demand
     assert_eq!(report.created().await.unwrap(), 2499);
     assert_eq!(org.count(Route::IngestResults), 1);
     assert!(report.outcomes_without_ids().all(|row| row.unwrap().outcome.id().is_none()));
+}
+
+#[tokio::test]
+async fn rows_that_name_their_ids_need_no_results() {
+    let org = Org::start();
+    let id = org.insert(ITEM, json!({"Name": "Old"})).unwrap();
+    for operation in ["update", "upsert external_id=Id", "delete"] {
+        let rows = batch([("Id", text([&id[..15]])), ("Name", text(["New"]))]);
+        let report =
+            org.write(ITEM, &format!("api=bulk operation={operation}"), rows).await.unwrap();
+        let written = Outcome::Written { id: Some(id.parse().unwrap()), created: Some(false) };
+        assert_eq!(outcomes(&report).await, [written], "{operation}");
+    }
+    assert_eq!((org.items(), org.count(Route::IngestResults)), (0, 0));
 }
 
 #[tokio::test]

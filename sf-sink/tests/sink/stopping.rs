@@ -173,6 +173,7 @@ async fn staged_rows_are_the_same_from_memory_and_from_the_file() {
     assert_eq!((totals(&report), report.jobs.len()), ([1099, 1, 0, 0], 2));
     let outcomes: Vec<_> = report.outcomes().await.unwrap().map(Result::unwrap).collect();
     assert_eq!(outcomes[1099].outcome.error().unwrap().code, "REPEATED_KEY");
+    assert_eq!(org.count(Route::IngestResults), 2);
     for row in [0, 998, 999, 1000, 1098] {
         let (id, key) = (outcomes[row].outcome.id().unwrap(), outcomes[row].key.as_ref().unwrap());
         let record = format!("Account WHERE Id = '{id}' AND External_Id__c = '{key}'");

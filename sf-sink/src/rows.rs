@@ -109,13 +109,11 @@ impl Rows {
     /// What a report needs of the rows, in runs that fit the processor's cache.
     pub(crate) fn only_keys(&self) -> impl Iterator<Item = Self> {
         const RUN_ROWS: usize = 1024;
-        let runs = (self.before..).step_by(RUN_ROWS).zip(self.rows.chunks(RUN_ROWS));
-        runs.map(|(before, rows)| {
+        self.rows.chunks(RUN_ROWS).zip((0..).step_by(RUN_ROWS)).map(|(rows, first)| {
             let mut keys = Vec::new();
-            let only_key = |row: &Row| {
+            let only_key = |(row, index): (&Row, usize)| {
                 let start = keys.len();
-                let line = &self.texts[row.text as usize][row.line.start..];
-                keys.extend_from_slice(&line[..row.key_length as usize]);
+                keys.extend_from_slice(self.key_cell(index));
                 let (line, outcome) = (start..keys.len(), row.outcome.clone());
                 Row {
                     line,
@@ -125,8 +123,8 @@ impl Rows {
                     ..Row::default()
                 }
             };
-            let rows = rows.iter().map(only_key).collect();
-            Self { before, texts: vec![keys.into()], rows }
+            let rows = rows.iter().zip(first..).map(only_key).collect();
+            Self { before: self.before + first as u64, texts: vec![keys.into()], rows }
         })
     }
 }

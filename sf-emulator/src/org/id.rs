@@ -56,10 +56,6 @@ impl Id {
         std::str::from_utf8(&self.0).unwrap_or_default()
     }
 
-    pub(crate) fn as_bytes(&self) -> &[u8] {
-        &self.0
-    }
-
     pub(crate) fn prefix(&self) -> &[u8] {
         &self.0[..3]
     }

@@ -184,7 +184,10 @@ impl Csv {
 
 pub(super) fn quote(text: &str, out: &mut Vec<u8>) {
     out.push(b'"');
-    out.extend_from_slice(text.replace('"', "\"\"").as_bytes());
+    for part in text.as_bytes().split_inclusive(|byte| *byte == b'"') {
+        out.extend_from_slice(part);
+        out.extend(part.last().filter(|byte| **byte == b'"'));
+    }
     out.push(b'"');
 }
 

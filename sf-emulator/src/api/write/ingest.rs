@@ -266,14 +266,11 @@ pub(super) fn results(state: &State, org: &Org, request: &Request) -> Result<Rep
             let mut out = Vec::with_capacity(chunk.len() * (csv.line(start).len() + 64));
             for row in chunk.rev().filter(|row| verdicts[*row].is_ok() == successful) {
                 match &verdicts[row] {
-                    Ok(saved) => {
-                        let created: &[u8] = if saved.created { b"true" } else { b"false" };
-                        for cell in [saved.id.as_bytes(), created] {
-                            out.push(b'"');
-                            out.extend_from_slice(cell);
-                            out.extend_from_slice(&[b'"', format.delimiter]);
-                        }
-                    }
+                    Ok(saved) => verdict_cells(
+                        [saved.id.as_str(), if saved.created { "true" } else { "false" }],
+                        format,
+                        &mut out,
+                    ),
                     Err(refusal) => verdict_cells(["", &error_text(refusal)], format, &mut out),
                 }
                 out.extend_from_slice(echoes.get(row - start).map_or(csv.line(row), Vec::as_slice));
